@@ -1,0 +1,1 @@
+"""Recordings, and the way from them to batches: windows, splits, scaling and augmentation."""

@@ -1,0 +1,121 @@
+"""Checks on a dataset before training: what gives the label away, and whether Doppler fits speed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from radarrec.data.dataset import Dataset
+from radarrec.data.recording import AZIMUTH, POSITION, RADIAL_SPEED, Recording
+
+SHUFFLES, MOST_RECORDINGS = 200, 1500
+# What the library already does about a trait, or what the user can.
+REMEDIES = {
+    "sample rate (Hz)": "All files are brought to one rate and band, so models do not see it.",
+    "width in the file": "All tracks are cut to one width, so models do not see it.",
+    "capture date": "Whatever else changed between days can stand in for the class.",
+    "background level (dB)": "scaling.gain=window hides the overall level.",
+    "position": "scaling.kinematics=motion hides it.",
+}
+
+
+def traits(recording: Recording) -> dict[str, Any]:
+    """What belongs to the recording's circumstances, and not to its target."""
+    found = {"Doppler bins": recording.doppler.shape[-1], **recording.facts}
+    found["background level (dB)"] = np.array(
+        [20 * np.log10(max(np.median(recording.spectra), 1e-30))]
+    )
+    place = [
+        recording.column(name).mean()
+        for name in POSITION
+        if name in recording.columns and name != AZIMUTH
+    ]
+    if AZIMUTH in recording.columns:
+        direction = np.exp(1j * np.deg2rad(recording.column(AZIMUTH))).mean()
+        place += [direction.real, direction.imag]
+    return found | ({"position": np.array(place)} if place else {})
+
+
+def giveaways(dataset: Dataset) -> list[str]:
+    """Each trait from which the class of an unseen group can be guessed better than by luck."""
+    usable = [item for item in dataset if item.frames]
+    usable = usable[:: -(-len(usable) // MOST_RECORDINGS)]
+    described = [traits(item) for item in usable]
+    labels = np.unique([str(item.label) for item in usable], return_inverse=True)[1]
+    groups, chance = np.array([item.capture for item in usable]), 1 / len(set(labels))
+    warnings = []
+    for trait in described[0]:
+        if any(
+            trait not in each or np.shape(each[trait]) != np.shape(described[0][trait])
+            for each in described
+        ):
+            continue
+        neighbours = _neighbours([each[trait] for each in described], groups)
+        score, rng = _guessed(neighbours, labels), np.random.default_rng(0)
+        by_luck = np.quantile(
+            [_guessed(neighbours, rng.permutation(labels)) for _ in range(SHUFFLES)], 0.95
+        )
+        if score > max(by_luck, chance + (1 - chance) / 5):
+            warnings.append(
+                f"The {trait} alone gives the class of {score:.0%} of recordings (chance is {chance:.0%}). "
+                + REMEDIES.get(trait, "")
+            )
+    return warnings
+
+
+def _neighbours(values: Sequence[Any], groups: np.ndarray) -> np.ndarray:
+    """[N, N]: for each recording, the most alike ones in other groups."""
+    if isinstance(values[0], np.ndarray):
+        points = np.stack(values) / np.maximum(np.std(values, 0), 1e-9)
+        distance = np.square(points[:, None] - points).sum(-1)
+    else:
+        text = np.array([str(value) for value in values])
+        distance = (text[:, None] != text).astype(float)
+    distance[groups[:, None] == groups] = np.inf
+    return (np.isfinite(distance) & (distance == distance.min(1, keepdims=True))).astype(np.float32)
+
+
+def _guessed(neighbours: np.ndarray, labels: np.ndarray) -> float:
+    """The mean over classes of how often the neighbours' vote is right."""
+    members = np.eye(labels.max() + 1, dtype=np.float32)[labels]
+    right = (neighbours @ (members / members.sum(0))).argmax(1) == labels
+    return float(np.mean(right @ members / members.sum(0)))
+
+
+def values_by_class(dataset: Dataset, fact: str) -> dict[str, str]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for item in dataset:
+        if fact in item.facts:
+            value = item.facts[fact]
+            counts[str(item.label)][f"{value:g}" if isinstance(value, float) else str(value)] += 1
+    return {
+        label: ", ".join(sorted(found)) if len(found) <= 3 else f"{len(found)} values"
+        for label, found in counts.items()
+    }
+
+
+def peak_and_speed(dataset: Dataset) -> tuple[np.ndarray, np.ndarray] | None:
+    """Radial speed in m/s, and the strongest bin counted from the middle, for every frame."""
+    tracks = [item for item in dataset if RADIAL_SPEED in item.columns]
+    if not tracks:
+        return None
+    peaks = [item.spectra.argmax(1) - item.doppler.shape[-1] // 2 for item in tracks]
+    return np.concatenate([item.column(RADIAL_SPEED) for item in tracks]), np.concatenate(peaks)
+
+
+def describe_peak(speed_mps: np.ndarray, peak: np.ndarray) -> str:
+    moving = np.abs(speed_mps) > 1
+    off_centre = moving & (np.abs(peak) > 3)
+    if not moving.any():
+        return "The radial speed never exceeds 1 m/s. Check that it is the right column."
+    if off_centre.sum() < 0.3 * moving.sum():
+        return (
+            f"The Doppler peak stays in the middle in {1 - off_centre.sum() / moving.sum():.0%} of moving frames: "
+            "the spectra are centred on the target, or clutter outshines it."
+        )
+    slope = np.median(peak[off_centre] / speed_mps[off_centre])
+    following = np.mean(np.abs(peak - slope * speed_mps)[moving] <= 3 + 0.02 * np.abs(peak[moving]))
+    if following < 0.3:
+        return "The Doppler peak does not follow the radial speed. Check that tracks and spectra are aligned."
+    return f"The Doppler peak follows the radial speed in {following:.0%} of moving frames, at {1 / slope:.4g} m/s a bin."

@@ -1,0 +1,180 @@
+"""One target's Doppler spectra over time: what every dataset gives and every model takes."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from radarrec.data.signal import Signal, SignalSettings
+from radarrec.errors import RadarrecError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Kinematic columns whose meaning the library knows.
+RANGE, AZIMUTH, ELEVATION = "range_km", "azimuth_deg", "elevation_deg"
+RADIAL_SPEED = "radial_speed_mps"  # positive when approaching
+POSITION = (RANGE, AZIMUTH, ELEVATION)
+TRACK_COLUMNS = (*POSITION, RADIAL_SPEED)
+
+
+def fingerprint_of(*arrays: np.ndarray) -> str:
+    content = hashlib.sha256()
+    for array in arrays:
+        content.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+    return content.hexdigest()[:24]
+
+
+def unnamed_columns(count: int) -> tuple[str, ...]:
+    return tuple(f"feature_{index}" for index in range(count))
+
+
+def as_numbers(values: Any, what: str) -> np.ndarray:
+    """Finite float32 values; complex ones give their magnitude."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "iufc":
+        raise RadarrecError(f"{what} holds {array.dtype}, not numbers. Give a numeric array.")
+    with np.errstate(over="ignore"):
+        array = np.ascontiguousarray(
+            np.abs(array) if array.dtype.kind == "c" else array, np.float32
+        )
+    if not np.isfinite(array).all():
+        first = np.argwhere(~np.isfinite(array))[0].tolist()
+        raise RadarrecError(f"{what} has NaN or infinity at index {first}. Mend or remove it.")
+    return array
+
+
+def as_magnitudes(values: Any, what: str) -> np.ndarray:
+    array = as_numbers(values, what)
+    if array.size and array.min() < 0:
+        raise RadarrecError(
+            f"{what} has negative values. Give linear magnitudes: 10 ** (x / 20) for decibels."
+        )
+    return array
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Recording:
+    """A track or a signal file.
+
+    Attributes:
+        name: Unique within a dataset.
+        label: The class, or None where it is to be predicted.
+        group: What must not be on both sides of a split, such as a capture. None if unknown.
+        doppler: Linear magnitudes, [frames, bins] or [frames, range cells, bins].
+        kinematics: [frames, Z], with Z names in `columns`. Z may be 0.
+        time_s, doppler_hz: The axes, where known.
+        breaks: The frames that follow a gap. No window spans one.
+        split: "train", "validation" or "test", where the data comes with its own split.
+        signal: How the spectra were made from samples, if they were.
+        facts: What else is known, such as the sample rate or date, for `inspect`.
+        source: The name of the dataset that read it.
+        raw_fingerprint: Identifies the numbers in the file, however they were then processed.
+    """
+
+    name: str
+    label: str | None = None
+    group: str | None = None
+    doppler: np.ndarray
+    kinematics: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    columns: tuple[str, ...] = ()
+    time_s: np.ndarray | None = None
+    doppler_hz: np.ndarray | None = None
+    breaks: tuple[int, ...] = ()
+    split: str | None = None
+    signal: SignalSettings | None = None
+    simulated: bool = False
+    facts: dict[str, Any] = field(default_factory=dict)
+    source: str | None = None
+    raw_fingerprint: str | None = None
+
+    def __post_init__(self) -> None:
+        self.name = str(self.name)
+        self.label = None if self.label is None else str(self.label)
+        self.group = None if self.group is None else str(self.group)
+        self.doppler = as_magnitudes(self.doppler, f"{self.name}: doppler")
+        if self.doppler.ndim not in (2, 3) or 0 in self.doppler.shape[1:]:
+            raise self._misshapen(
+                "doppler", self.doppler, "[frames, bins] or [frames, cells, bins]"
+            )
+        if self.kinematics is None or np.size(self.kinematics) == 0:
+            self.kinematics = np.zeros((self.frames, 0))
+        self.kinematics = as_numbers(self.kinematics, f"{self.name}: kinematics")
+        if self.kinematics.ndim == 1:
+            self.kinematics = self.kinematics[:, None]
+        self.columns = tuple(map(str, self.columns)) or unnamed_columns(self.kinematics.shape[1])
+        for what, values, shape in (
+            ("kinematics", self.kinematics, (self.frames, len(self.columns))),
+            ("time_s", self.time_s, (self.frames,)),
+            ("doppler_hz", self.doppler_hz, self.doppler.shape[-1:]),
+        ):
+            if values is not None and np.shape(values) != shape:
+                raise self._misshapen(what, values, f"{list(shape)}, to match doppler's")
+
+    def _misshapen(self, what: str, values: np.ndarray, wanted: str) -> RadarrecError:
+        return RadarrecError(
+            f"{self.name}: {what} has shape {list(np.shape(values))}. Give {wanted}."
+        )
+
+    @classmethod
+    def from_signal(
+        cls, signal: Signal, settings: SignalSettings | None = None, *, name: str, **fields: Any
+    ) -> "Recording":
+        """The spectra of raw samples. Give all recordings of a dataset the same `settings`."""
+        settings = settings or SignalSettings.covering([signal])
+        doppler = settings.spectra(signal, name)
+        starts = np.arange(len(doppler)) * settings.hop
+        return cls(
+            name=name,
+            doppler=doppler,
+            time_s=(starts + settings.frame_length / 2) / settings.sample_rate_hz,
+            doppler_hz=settings.doppler_hz,
+            signal=settings,
+            simulated=signal.simulated,
+            facts={"sample rate (Hz)": signal.sample_rate_hz},
+            raw_fingerprint=fingerprint_of(signal.samples),
+            **fields,
+        )
+
+    @property
+    def frames(self) -> int:
+        return len(self.doppler)
+
+    @property
+    def fingerprint(self) -> str:
+        return self.raw_fingerprint or fingerprint_of(self.doppler, self.kinematics)
+
+    @property
+    def capture(self) -> str:
+        """The group, or the recording itself where the group is unknown."""
+        return self.name if self.group is None else self.group
+
+    @property
+    def spectra(self) -> np.ndarray:
+        """The centre range cell, [frames, bins]."""
+        return (
+            self.doppler[:, self.doppler.shape[1] // 2] if self.doppler.ndim == 3 else self.doppler
+        )
+
+    @property
+    def frame_period_s(self) -> float | None:
+        if self.time_s is None or self.frames < 2:
+            return None
+        return float(np.median(np.diff(self.time_s)))
+
+    def column(self, name: str) -> np.ndarray:
+        return self.kinematics[:, self.columns.index(name)]
+
+    def plot(self) -> "Figure":
+        """The waterfall, and the trajectory where there is one."""
+        from radarrec.reports.data_figures import recording_figure
+
+        return recording_figure(self)
+
+    def __repr__(self) -> str:
+        shape = " x ".join(map(str, self.doppler.shape))
+        return (
+            f"Recording({self.name!r}, label={self.label!r}, group={self.group!r}, doppler {shape}, "
+            f"{len(self.columns)} kinematic features{', simulated' * self.simulated})"
+        )

@@ -1,0 +1,43 @@
+"""What the functions of this package share about their arguments."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+def as_float_tensor(values: Any) -> Tensor:
+    if not isinstance(values, Tensor):
+        values = torch.from_numpy(np.require(values, requirements=["C", "W"]))
+    return values if values.is_floating_point() or values.is_complex() else values.float()
+
+
+def also_numpy(function: Callable[..., Tensor]) -> Callable[..., Any]:
+    """Let a tensor function take a NumPy array first, and answer in kind."""
+
+    @wraps(function)
+    def wrapper(values: Any, *args: Any, **kwargs: Any) -> Any:
+        result = function(as_float_tensor(values), *args, **kwargs)
+        return result if isinstance(values, Tensor) else result.numpy()
+
+    return wrapper
+
+
+def centre_cell(doppler: Tensor) -> Tensor:
+    """The target's own range cell: [B, T, (cells,) F] -> [B, T, F]."""
+    return doppler[:, :, doppler.shape[2] // 2] if doppler.ndim == 4 else doppler
+
+
+def per_window(values: Tensor, like: Tensor) -> Tensor:
+    """One value for each window, shaped to broadcast over `like`."""
+    return values.reshape(-1, *[1] * (like.ndim - 1))
+
+
+def window_rms(doppler: Tensor) -> Tensor:
+    """The root mean square of each window's centre cell, shaped to broadcast."""
+    cell = centre_cell(doppler)
+    peak = cell.abs().amax((1, 2), keepdim=True).clamp_min(1e-30)  # squares could overflow
+    return per_window(peak * (cell / peak).square().mean((1, 2), keepdim=True).sqrt(), doppler)

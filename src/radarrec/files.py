@@ -1,0 +1,101 @@
+"""Writing that neither leaves half a file nor replaces earlier work."""
+
+import hashlib
+import itertools
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock, Timeout
+
+from radarrec.errors import RadarrecError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PathLike = str | os.PathLike[str]
+LOCK = ".radarrec.lock"
+
+
+def absolute(path: PathLike) -> Path:
+    return Path(path).expanduser().resolve()
+
+
+def digest(value: Any) -> str:
+    """A short, stable key for anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that becomes `path` in one step if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def as_cell(value: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if is_formula else value
+
+
+def write_csv(path: Path, table: "pd.DataFrame") -> None:
+    text = table.select_dtypes(exclude="number")
+    safe = table.assign(**{name: text[name].map(as_cell) for name in text}).rename(columns=as_cell)
+    write_text(path, safe.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
+
+
+def numbered_folder(wanted: Path) -> Path:
+    """Create `wanted`, or `wanted-2`, `wanted-3`... if it is taken."""
+    names = (wanted.with_name(f"{wanted.name}-{number}") for number in itertools.count(2))
+    while True:
+        try:
+            wanted_now = wanted if not wanted.exists() else next(names)
+            wanted_now.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        return wanted_now
+
+
+def unused(path: PathLike) -> Path:
+    """`path`, provided that writing there would destroy nothing."""
+    path = absolute(path)
+    if path.is_file() or (path.is_dir() and any(path.iterdir())):
+        raise RadarrecError(f"{path} already exists. Choose another out=, or remove it.")
+    return path
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep a second process from working in the same folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / LOCK)
+    try:
+        lock.acquire(timeout=3)  # long enough for the workers of a killed study to leave
+    except Timeout:
+        raise RadarrecError(f"Another process is working in {folder}. Wait for it.") from None
+    try:
+        yield
+    finally:
+        lock.release()
