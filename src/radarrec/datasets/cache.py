@@ -1,0 +1,29 @@
+"""Arrays that are slow to parse, kept until their files change."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from radarrec import __version__
+from radarrec.data.recording import fingerprint_of
+from radarrec.files import digest, replacing
+
+
+def cached(folder: Path, names: Sequence[str], parse: Callable[[], np.ndarray]) -> np.ndarray:
+    """`parse()`, or its stored result if the named files of `folder` are as they were."""
+    root = Path(os.environ.get("RADARREC_CACHE") or user_cache_path("radarrec"))
+    path = root / f"{digest(str(folder))}.npz"
+    stats = (os.stat(f"{folder}/{name}") for name in names)  # noqa: PTH116, since Path is slow
+    stamps = np.array([(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats])
+    key = fingerprint_of(stamps, np.array("/".join([__version__, *names])))
+    # The archive's checksum catches damage, and any failure here only costs a parse.
+    with suppress(Exception), np.load(path, allow_pickle=False) as stored:
+        return stored[key]
+    values = parse()
+    with suppress(OSError), replacing(path) as scratch:
+        np.savez(scratch, allow_pickle=False, **{key: values})
+    return values

@@ -1,0 +1,128 @@
+"""LSS-DAUR-1.0: six classes on an L-band digital array (doi:10.57760/sciencedb.radars.00076)."""
+
+import re
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from radarrec.data.dataset import Dataset, linked_groups
+from radarrec.data.recording import TRACK_COLUMNS, Recording, as_numbers, fingerprint_of
+from radarrec.datasets.array_files import Variables
+from radarrec.datasets.lss_files import canonical, cut, paired_files
+from radarrec.errors import RadarrecError, reading, some
+from radarrec.settings import UserPath
+
+BINS = 512
+BIN_MPS = 0.1346
+FILE_NAME = re.compile(
+    r"(?P<stamp>\d{14})_DAUR_(?P<kind>RD|TR)_(?P<label>.+)_(?P<serial>\d+_\d+)\.mat", re.IGNORECASE
+)
+CLASSES = {
+    "bird": "Bird",
+    "fixedwinguav": "Fixed-wing UAV",
+    "helicopter": "Helicopter",
+    "passengership": "Passenger ship",
+    "rotarydrone": "Rotary drone",
+    "speedboat": "Speedboat",
+}
+MEASURED = ("R_m", "A_m", "E_m", "V_m")  # `_m` means measured; range is in km, and `V` is all zero
+REMEDY = "Give the files of LSS-DAUR-1.0."
+
+
+def load(root: UserPath, centre: Literal["target", "middle"] = "target") -> Dataset:
+    """
+    Args:
+        centre: Take the 512 bins around the target's line, or from the middle as the paper does.
+    """
+
+    def identity(name: re.Match[str]) -> Hashable:
+        return name["stamp"], canonical(name["label"], CLASSES), name["serial"]
+
+    example = "20230619105927_DAUR_RD_Bird_04_25713.mat"
+    recordings, links, foreign = [], [], []
+    for name, files in paired_files(root, FILE_NAME, identity, example):
+        spectra = Variables(files["RD"]) if "RD" in files else None
+        if spectra is not None and "TR" not in files and spectra.find("DPL") is None:
+            foreign.append(name.string)  # another dataset names its files the same way
+            continue
+        if spectra is None or "TR" not in files:
+            raise RadarrecError(
+                f"{next(iter(files.values()))} has no {'TR' if spectra else 'RD'} partner. Give the "
+                "folder that holds both kinds of file."
+            )
+        recording, keys = _read_pair(name, spectra, files["TR"], centre)
+        recordings.append(recording)
+        links.append(keys)
+    if not recordings:
+        raise RadarrecError(
+            f"No file in {root} has the variable DPL, so it is another dataset. {REMEDY}"
+        )
+    for recording, group in zip(
+        recordings, linked_groups([r.capture for r in recordings], links), strict=True
+    ):
+        recording.group = group
+    return Dataset(recordings, [f"Skipped {some(foreign)}, without DPL."] if foreign else [])
+
+
+def _read_pair(
+    name: re.Match[str], rd: Variables, track_file: Path, centre: str
+) -> tuple[Recording, list[Hashable]]:
+    """The track, and the keys that any other track of its capture would share with it."""
+    tr = Variables(track_file)
+    raw = np.atleast_2d(rd.require("DPL", REMEDY))
+    spectra = as_numbers(raw, f"{rd.path}: DPL")
+    if spectra.ndim != 2 or spectra.shape[1] < BINS:
+        raise RadarrecError(
+            f"{rd.path}: DPL has shape {list(raw.shape)}, not frames x 512 or 1024. {REMEDY}"
+        )
+
+    def column(variable: str) -> np.ndarray:
+        with reading(track_file):
+            values = np.ravel(tr.require(variable, REMEDY)).astype(float)
+        if len(values) != len(spectra) or not np.isfinite(values).all():
+            raise RadarrecError(
+                f"{track_file}: {variable} needs a finite value for each of {len(spectra)} spectra. {REMEDY}"
+            )
+        return values
+
+    kinematics = np.stack([column(variable) for variable in MEASURED], 1)
+    middle = spectra.shape[1] // 2
+    label, stamp = canonical(name["label"], CLASSES), name["stamp"]
+    recording = Recording(
+        name=f"{stamp}_{label}_{name['serial']}",
+        label=label,
+        group=stamp,
+        doppler=cut(
+            spectra, target_line(spectra, kinematics[:, 3]) if centre == "target" else middle, BINS
+        ),
+        kinematics=kinematics,
+        columns=TRACK_COLUMNS,
+        time_s=column("DATA_time"),
+        facts={"width in the file": spectra.shape[1], "capture date": stamp[:8]},
+        raw_fingerprint=fingerprint_of(raw.astype(np.complex64)),
+    )
+    frames = zip(column("GPS_time_in_data").tolist(), column("Iframecnt").tolist(), strict=True)
+    # Some stamps have a wrong date, so the time of day alone links tracks too.
+    return recording, [stamp[8:], *frames]
+
+
+def target_line(spectra: np.ndarray, radial_speed_mps: np.ndarray) -> np.ndarray:
+    """The target's bin in each frame, whichever way the release centres and spaces its spectra.
+
+    Clutter can outshine the target, so the strongest bin will not do. The line lies either in the
+    middle or at the radial speed, to either side, at the known spacing or half of it. Of these
+    paths, the one with the most power along it is taken. A line at the radial speed comes first,
+    since the middle would then hold clutter.
+    """
+    frames, width = spectra.shape
+    level = np.log(np.maximum(spectra, 1e-30))
+    level -= np.median(level, axis=1, keepdims=True)
+    offsets = [np.rint(radial_speed_mps / BIN_MPS * scale).astype(int) for scale in (1, -1, 2, -2)]
+    strengths = [np.median(cut(level, width // 2 + offset, 7).max(1)) for offset in offsets]
+    best = int(np.argmax(strengths))
+    # On spectra centred on the target, the path and its mirror image see the same skirts.
+    one_sided = strengths[best] - strengths[best ^ 1] > np.log(2)
+    slow = np.median(np.abs(offsets[best])) <= 3
+    return width // 2 + (offsets[best] if one_sided and not slow else np.zeros(frames, int))

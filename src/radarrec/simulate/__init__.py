@@ -1,0 +1,1 @@
+"""Radar echoes from point scatterers. Each kind of target is a function from phase to rods."""
