@@ -24,7 +24,7 @@ split:
 
 scaling:
   doppler: db          # db (standardised decibels), minmax (linear, the paper's) or magnitude
-  gain: keep           # `window` evens out the power of windows, and `frame` the floor of frames
+  gain: keep           # `window` brings each window to the same power
   bin_mps: null        # radial speed from one bin to the next; given, the target's line is centred
   kinematics: feature  # min-max for each feature, joint (the paper's) or motion (no position)
 
@@ -46,7 +46,7 @@ augment:
 trainer:
   epochs: 40
   batch_size: 32
-  lr: 1.0e-3
+  lr: 2.0e-3
   schedule: cosine           # with a short warm-up; or constant
   weight_decay: 5.0e-4       # AdamW; 0 gives Adam
   label_smoothing: 0.1

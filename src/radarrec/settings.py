@@ -73,7 +73,7 @@ class SplitSettings(Section):
 
 class ScalingSettings(Section):
     doppler: Literal["db", "minmax", "magnitude"]
-    gain: Literal["keep", "frame", "window"]
+    gain: Literal["keep", "window"]
     bin_mps: float | None
     kinematics: Literal["feature", "joint", "motion"]
 

@@ -168,7 +168,8 @@ def check_uniform(dataset: Dataset) -> None:
         for trait, read in traits.items():
             if read(item) != read(first):
                 raise RadarrecError(
-                    f"{item.name} has the {trait} {read(item)}, but {first.name} has {read(first)}. "
+                    f"{item.name} has the {trait} {read(item)}, but {first.name} has "
+                    f"{read(first)}. "
                     "Make them alike, or train on them apart."
                 )
         if not same_axis(first.doppler_hz, item.doppler_hz):

@@ -1,4 +1,4 @@
-"""Checks on a dataset before training: what gives the label away, and whether Doppler fits speed."""
+"""Checks before training: what gives the label away, and whether Doppler fits the speed."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -58,8 +58,8 @@ def giveaways(dataset: Dataset) -> list[str]:
         )
         if score > max(by_luck, chance + (1 - chance) / 5):
             warnings.append(
-                f"The {trait} alone gives the class of {score:.0%} of recordings (chance is {chance:.0%}). "
-                + REMEDIES.get(trait, "")
+                f"The {trait} alone gives the class of {score:.0%} of recordings (chance is "
+                f"{chance:.0%}). " + REMEDIES.get(trait, "")
             )
     return warnings
 
@@ -111,11 +111,18 @@ def describe_peak(speed_mps: np.ndarray, peak: np.ndarray) -> str:
         return "The radial speed never exceeds 1 m/s. Check that it is the right column."
     if off_centre.sum() < 0.3 * moving.sum():
         return (
-            f"The Doppler peak stays in the middle in {1 - off_centre.sum() / moving.sum():.0%} of moving frames: "
+            f"The Doppler peak stays in the middle in {1 - off_centre.sum() / moving.sum():.0%} "
+            "of moving frames: "
             "the spectra are centred on the target, or clutter outshines it."
         )
     slope = np.median(peak[off_centre] / speed_mps[off_centre])
     following = np.mean(np.abs(peak - slope * speed_mps)[moving] <= 3 + 0.02 * np.abs(peak[moving]))
     if following < 0.3:
-        return "The Doppler peak does not follow the radial speed. Check that tracks and spectra are aligned."
-    return f"The Doppler peak follows the radial speed in {following:.0%} of moving frames, at {1 / slope:.4g} m/s a bin."
+        return (
+            "The Doppler peak does not follow the radial speed. "
+            "Check that tracks and spectra are aligned."
+        )
+    return (
+        f"The Doppler peak follows the radial speed in {following:.0%} of moving frames, at "
+        f"{1 / slope:.4g} m/s a bin."
+    )

@@ -175,6 +175,7 @@ class Recording:
     def __repr__(self) -> str:
         shape = " x ".join(map(str, self.doppler.shape))
         return (
-            f"Recording({self.name!r}, label={self.label!r}, group={self.group!r}, doppler {shape}, "
+            f"Recording({self.name!r}, label={self.label!r}, group={self.group!r}, doppler "
+            f"{shape}, "
             f"{len(self.columns)} kinematic features{', simulated' * self.simulated})"
         )

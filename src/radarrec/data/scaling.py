@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from radarrec.data.motion import motion_columns, motion_features
 from radarrec.data.recording import AZIMUTH, RADIAL_SPEED
-from radarrec.dsp.arrays import centre_cell, window_rms
+from radarrec.dsp.arrays import window_rms
 from radarrec.errors import RadarrecError
 from radarrec.settings import ScalingSettings
 
@@ -30,7 +30,9 @@ class Scaler(nn.Module):
     def __init__(self, settings: ScalingSettings, columns: Sequence[str]) -> None:
         super().__init__()
         if settings.bin_mps and RADIAL_SPEED not in columns:
-            raise RadarrecError(f"scaling.bin_mps needs the column {RADIAL_SPEED}. Give scaling.bin_mps=null.")
+            raise RadarrecError(
+                f"scaling.bin_mps needs the column {RADIAL_SPEED}. Give scaling.bin_mps=null."
+            )
         self.settings, self.raw_columns = settings, tuple(columns)
         self.columns = (
             motion_columns(columns) if settings.kinematics == "motion" else tuple(columns)
@@ -46,7 +48,7 @@ class Scaler(nn.Module):
     @property
     def framewise(self) -> bool:
         """Whether a frame scales alike in every window, and so can be scaled once."""
-        return self.settings.gain != "window"
+        return self.settings.gain == "keep"
 
     def forward(self, doppler: Tensor, kinematics: Tensor) -> tuple[Tensor, Tensor]:
         return self.doppler(doppler, kinematics), self.kinematics(kinematics)
@@ -88,9 +90,6 @@ class Scaler(nn.Module):
         return torch.cat([doppler, doppler], -1).gather(-1, source)
 
     def _levelled(self, doppler: Tensor) -> Tensor:
-        if self.settings.gain == "frame":
-            floor = centre_cell(doppler).clamp_min(TINY).log().mean(-1, keepdim=True).exp()
-            return doppler / (floor if doppler.ndim == 3 else floor[..., None])
         return doppler if self.framewise else doppler / window_rms(doppler).clamp_min(TINY)
 
     def _derived(self, kinematics: Tensor) -> Tensor:

@@ -48,7 +48,8 @@ class SignalSettings:
         length = round(frame_s * band_hz / FLAT_BAND)
         if length < 8:
             raise RadarrecError(
-                f"A frame of {frame_s:g} s holds {length} samples. Raise data.frame_s, or check the "
+                f"A frame of {frame_s:g} s holds {length} samples. "
+                "Raise data.frame_s, or check the "
                 "files' sample rate."
             )
         iq = all(np.iscomplexobj(signal.samples) for signal in signals)
@@ -70,8 +71,10 @@ class SignalSettings:
         """Magnitudes [frames, bins], without DC. A signal shorter than a frame gives none."""
         if signal.sample_rate_hz < 0.999 * self.sample_rate_hz:
             raise RadarrecError(
-                f"{name} is sampled at {signal.sample_rate_hz:g} Hz, and a band of {self.band_hz:g} "
-                f"Hz needs {self.sample_rate_hz:g}. Record faster, or train with a lower data.band_hz."
+                f"{name} is sampled at {signal.sample_rate_hz:g} Hz, and a band of "
+                f"{self.band_hz:g} "
+                f"Hz needs {self.sample_rate_hz:g}. Record faster, or train with a lower "
+                "data.band_hz."
             )
         if self.iq and not np.iscomplexobj(signal.samples):
             raise RadarrecError(f"{name} is real, and the model was trained on I/Q. Give I and Q.")

@@ -60,7 +60,8 @@ def split_dataset(dataset: Dataset, data: DataSettings, settings: SplitSettings)
     lacking = sum(not len(fold.validation) for fold in folds)
     if lacking and settings.validation:
         notes.append(
-            f"A class cannot spare a group for validation in {lacking} of {len(folds)} fold(s), which "
+            f"A class cannot spare a group for validation in {lacking} of {len(folds)} "
+            "fold(s), which "
             "train for fixed epochs and are not calibrated."
         )
     if data.published_windows:
@@ -149,7 +150,7 @@ class _Units:
         return [self._with_validation(test, settings, rng) for test in self._tests(settings, rng)]
 
     def _tests(self, settings: SplitSettings, rng: np.random.Generator) -> list[np.ndarray]:
-        usable = self.present.any(1)
+        usable = self.present.sum(1) > 0
         folds = settings.folds
         if folds == "each":
             return [np.arange(len(usable)) == unit for unit in np.flatnonzero(usable)]
@@ -209,7 +210,8 @@ class _Units:
                 raise RadarrecError(f"{item.name} has the split {item.split}. Give {some(PARTS)}.")
             if parts[unit] not in (-1, PARTS.index(item.split)):
                 raise RadarrecError(
-                    f"The data's own split has group {item.capture} in both {PARTS[parts[unit]]} and "
+                    f"The data's own split has group {item.capture} in both "
+                    f"{PARTS[parts[unit]]} and "
                     f"{item.split}. Move it to one, or use split.by=group."
                 )
             parts[unit] = PARTS.index(item.split)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from radarrec.errors import RadarrecError, some
 
@@ -19,7 +20,7 @@ class Entry:
     split: str | None = None
 
     @property
-    def fields(self) -> dict[str, str | None]:
+    def fields(self) -> dict[str, Any]:
         return {"label": self.label, "group": self.group, "split": self.split}
 
 
@@ -90,7 +91,8 @@ def labelled(
         )
     if not entries:
         raise RadarrecError(
-            f"{root} has no class folders. Arrange it as <class>/<group>/<file>, or add a {MANIFEST} "
+            f"{root} has no class folders. Arrange it as <class>/<group>/<file>, or add a "
+            f"{MANIFEST} "
             "with the columns file, label and group."
         )
     skipped = sorted(

@@ -49,7 +49,8 @@ def load(root: UserPath, centre: Literal["target", "middle"] = "target") -> Data
             continue
         if spectra is None or "TR" not in files:
             raise RadarrecError(
-                f"{next(iter(files.values()))} has no {'TR' if spectra else 'RD'} partner. Give the "
+                f"{next(iter(files.values()))} has no {'TR' if spectra else 'RD'} partner. "
+                "Give the "
                 "folder that holds both kinds of file."
             )
         recording, keys = _read_pair(name, spectra, files["TR"], centre)
@@ -83,7 +84,8 @@ def _read_pair(
             values = np.ravel(tr.require(variable, REMEDY)).astype(float)
         if len(values) != len(spectra) or not np.isfinite(values).all():
             raise RadarrecError(
-                f"{track_file}: {variable} needs a finite value for each of {len(spectra)} spectra. {REMEDY}"
+                f"{track_file}: {variable} needs a finite value for each of {len(spectra)} "
+                f"spectra. {REMEDY}"
             )
         return values
 

@@ -17,7 +17,7 @@ def paired_files(
     identity: Callable[[re.Match[str]], Hashable],
     example: str,
 ) -> list[tuple[re.Match[str], dict[str, Path]]]:
-    """Each target's name and its files by `kind`, RD or TR. The first copy outside a backup wins."""
+    """Each target's name and its files by `kind`, RD or TR. A backup counts only if alone."""
     # A file's partner may lie beside it.
     paths = data_files(root.parent if root.is_file() else root, (".mat",))
     names: dict[Hashable, re.Match[str]] = {}

@@ -81,7 +81,8 @@ def load(
             ours = points[:, layout[0]] == int(name["batch"])
             if not ours.any():
                 raise RadarrecError(
-                    f"{tr.path} has no point of batch {name['batch']}; {shown}. Check data.track_values."
+                    f"{tr.path} has no point of batch {name['batch']}; {shown}. "
+                    "Check data.track_values."
                 )
             track = points[ours][:, layout[1:]]
             track[:, 0] *= _given(range_unit_m, "range_unit_m=METRES", tr, shown) / 1000
@@ -110,7 +111,8 @@ def load(
             cube = cube.transpose([axes.index(axis) for axis in "trd"])
             if len(cube) != len(frame_s) or cube.shape[2] < BINS:
                 raise RadarrecError(
-                    f"{rd.path} needs a time for each frame and {BINS} bins; {held}. Check data.spectra_axes."
+                    f"{rd.path} needs a time for each frame and {BINS} bins; {held}. "
+                    "Check data.spectra_axes."
                 )
             first_m = _given(first_cell_m, "first_cell_m=METRES", rd, held)
             cells = (1000 * track[:, 0] - first_m) / _given(cell_m, "cell_m=METRES", rd, held)
@@ -180,13 +182,15 @@ def _aligned(
     frames = np.flatnonzero(distance.min(1) <= UPDATE_S / 2)
     if not len(frames):
         raise RadarrecError(
-            f"{rd.path} begins at {frame_s[0]:.0f} s and its track at {point_s[0]:.0f} s, with no time "
+            f"{rd.path} begins at {frame_s[0]:.0f} s and its track at {point_s[0]:.0f} s, with "
+            "no time "
             "in common. Check data.frame_time and data.frame_time_unit_s."
         )
     points = distance[frames].argmin(1)
     if cells[points].min() < 0 or cells[points].max() >= cube.shape[1]:
         raise RadarrecError(
-            f"{rd.path} has {cube.shape[1]} range cells, and the track reaches cells {cells.min()} to "
+            f"{rd.path} has {cube.shape[1]} range cells, and the track reaches cells "
+            f"{cells.min()} to "
             f"{cells.max()}. Check data.range_unit_m, data.first_cell_m and data.cell_m."
         )
     label, span = canonical(name["label"], CLASSES), f"{name['date']}{name['begin']}-{name['end']}"

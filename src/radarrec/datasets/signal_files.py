@@ -51,7 +51,8 @@ def _as_samples(path: Path, values: np.ndarray) -> np.ndarray:
         values = first if is_mono else second if np.ptp(first) == 0 else first + 1j * second
     if values.ndim != 1 or values.dtype.kind not in "iufc":
         raise RadarrecError(
-            f"{path} holds {values.dtype} of shape {list(values.shape)}. Give one column of samples, "
+            f"{path} holds {values.dtype} of shape {list(values.shape)}. "
+            "Give one column of samples, "
             "or two for I and Q; data.variable picks one by name."
         )
     if not np.isfinite(values).all():

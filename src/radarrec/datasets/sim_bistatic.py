@@ -47,7 +47,7 @@ def load(
     seed: Seed = 0,
     known: Known = NOTHING_KNOWN,
 ) -> list[Recording]:
-    """Independent scenes. Each draws its signal-to-noise ratio, over the whole band, from `snr_db`."""
+    """Independent scenes. Each draws its SNR, over the whole band, from `snr_db`."""
 
     def recording(name: str, signal: Signal) -> Recording:
         label, group, _ = name.split("/")

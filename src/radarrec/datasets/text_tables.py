@@ -28,7 +28,12 @@ def parse_table(text: str, path: Path) -> tuple[list[str], np.ndarray]:
     lines = [line for line in text.splitlines() if line.strip(_PADDING) and line[0] != "#"]
     sample = lines[len(lines) // 2] if lines else ""
     separator = next((mark for mark in (";", "\t", ",") if mark in sample), None)
-    first = next((i for i, line in enumerate(lines) if _is_numbers(_cells(line, separator))), None)
+    # A title may be a lone number, such as a year.
+    fewest = min(2, sum(map(bool, _cells(sample, separator))))
+    cell_rows = enumerate(_cells(line, separator) for line in lines)
+    first = next(
+        (i for i, row in cell_rows if _is_numbers(row) and sum(map(bool, row)) >= fewest), None
+    )
     if first is None:
         raise RadarrecError(f"{path} has no rows of numbers alone. Replace or remove it.")
     header, rows = _cells(lines[first - 1], separator) if first else [], lines[first:]
@@ -71,6 +76,7 @@ def _bad_row(path: Path, rows: list[str], separator: str | None, width: int) -> 
         cells = [cell for cell in _cells(row, separator) if cell]
         if len(cells) != width or not _is_numbers(cells):
             return RadarrecError(
-                f"{path}: data row {number}, '{row[:40]}', is not {width} number(s). Mend or remove it."
+                f"{path}: data row {number}, '{row[:40]}', is not {width} number(s). "
+                "Mend or remove it."
             )
     return RadarrecError(f"{path} mixes ways of writing numbers. Save it again as plain CSV.")

@@ -19,7 +19,8 @@ def spectral_kurtosis(magnitudes: Tensor) -> Tensor:
     frames = magnitudes.shape[-2]
     if frames < MIN_FRAMES:
         raise NotApplicable(
-            f"Spectral kurtosis needs at least {MIN_FRAMES} frames, not {frames}. Raise data.window."
+            f"Spectral kurtosis needs at least {MIN_FRAMES} frames, not {frames}. "
+            "Raise data.window."
         )
     magnitudes = magnitudes.abs().to(torch.promote_types(magnitudes.real.dtype, torch.float32))
     peak = magnitudes.amax(-2, keepdim=True)

@@ -1,4 +1,4 @@
-"""Tracks as the LSS-DAUR radar would give them: a spectrum and a measured position in each frame."""
+"""Tracks as the LSS-DAUR radar would give them: a spectrum and a position in each frame."""
 
 from dataclasses import dataclass
 

@@ -1,0 +1,14 @@
+# @package _global_
+# Our recommendation for a new dataset: convolutions along Doppler, with augmentation
+model:
+  _target_: radarrec.models.RadarrecNet
+scaling:
+  doppler: magnitude
+  kinematics: motion
+augment:
+  jitter: true
+  shift: 0.05
+  mirror: true
+trainer:
+  lr: 3.0e-3
+  weight_decay: 0.05

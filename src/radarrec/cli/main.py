@@ -1,0 +1,149 @@
+"""The `radarrec` command. Nothing heavy is imported until a command runs."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from radarrec import __version__
+from radarrec.errors import RadarrecError, one_line
+
+# command -> (what it does, examples)
+COMMANDS = {
+    "train": (
+        "train a model and score it on held-out groups",
+        [
+            "model=dsstcagcn",
+            "model=sk_resnet34 data=signals data.root=my-recordings split.folds=5",
+            "out=runs/first resume=true",
+            "-m trainer.lr=1e-3,3e-4 model.tau=2,3",
+        ],
+    ),
+    "eval": (
+        "score a run again, in noise or on other data",
+        ["run=runs/first", "run=runs/first noise.snr_db=5", "run=runs/first data.root=another-day"],
+    ),
+    "ablate": (
+        "run a study, with statistics and figures",
+        [
+            "",
+            "study=compare data=rdrd data.root=rdrd seeds=3 out=studies/compare",
+            "study=mine.yaml workers=4",
+        ],
+    ),
+    "predict": (
+        "classify an unlabelled file or folder",
+        ["run=runs/first input=new-recordings out=predictions.csv threshold=0.8 stride=1"],
+    ),
+    "inspect": (
+        "describe a dataset, and what gives its labels away",
+        ["data=signals data.root=my-recordings"],
+    ),
+    "simulate": (
+        "write a simulator's data as files",
+        ["data=sim_bistatic data.recordings=100 out=simulated"],
+    ),
+    "export": ("write a run's recognizer as one ONNX file", ["run=runs/first out=recognizer.onnx"]),
+    "list": ("name the models, datasets, experiments and studies", [""]),
+}
+
+
+def build_parser(command: str | None) -> argparse.ArgumentParser:
+    summary, examples = COMMANDS.get(
+        command or "", ("recognise small radar targets from Doppler data", [])
+    )
+    listing = ["examples:", *(f"  radarrec {command} {example}" for example in examples)]
+    if not examples:
+        listing = ["commands:", *(f"  {name:10}{text}" for name, (text, _) in COMMANDS.items())]
+        listing += ["", "`radarrec COMMAND --help` has examples."]
+    parser = argparse.ArgumentParser(
+        "radarrec",
+        f"radarrec {command or 'COMMAND'} [key=value ...] [options]",
+        summary[0].upper() + summary[1:] + ".",
+        "\n".join(listing),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", nargs="?", help=argparse.SUPPRESS)
+    parser.add_argument("settings", nargs="*", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--plugin",
+        action="append",
+        default=[],
+        metavar="FILE.py",
+        help="register your own models and datasets",
+    )
+    if command == "train":
+        parser.add_argument(
+            "-m", "--multirun", action="store_true", help="sweep over lists of values"
+        )
+        parser.add_argument("--cfg", action="store_true", help="print every setting, and stop")
+    parser.add_argument("--debug", action="store_true", help="show the traceback of an error")
+    parser.add_argument("--version", action="version", version=__version__)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = build_parser(next((word for word in argv if word in COMMANDS), None))
+    arguments = parser.parse_intermixed_args(argv)
+    if arguments.command is None:
+        parser.print_help()
+        return 0
+    logger, handler = logging.getLogger("radarrec"), logging.StreamHandler()
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        return _dispatch(arguments)
+    except KeyboardInterrupt:
+        remedies = {
+            "train": " Add resume=true to go on.",
+            "ablate": " Repeat the command to go on.",
+        }
+        sweeping = getattr(arguments, "multirun", False)
+        print(
+            f"Interrupted.{remedies.get('ablate' if sweeping else arguments.command, '')}",
+            file=sys.stderr,
+        )
+        return 130
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        message = _explained(error)
+        if arguments.debug or message is None:
+            raise
+        print(f"Error: {message}", file=sys.stderr)
+        return 1
+    finally:
+        logger.removeHandler(handler)
+
+
+def _dispatch(arguments: argparse.Namespace) -> int:
+    from radarrec.errors import unknown
+    from radarrec.registry import load_plugin
+
+    if arguments.command not in COMMANDS:
+        raise unknown("command", arguments.command, COMMANDS)
+    for plugin in arguments.plugin:
+        load_plugin(plugin)
+    module = import_module(
+        "radarrec.cli.listing" if arguments.command == "list" else "radarrec.cli.commands"
+    )
+    return getattr(module, f"run_{arguments.command}")(arguments) or 0
+
+
+def _explained(error: Exception) -> str | None:
+    """One line for what the user can mend, and None for a fault of the code."""
+    text = one_line(error)
+    if isinstance(error, RadarrecError):
+        return text
+    if isinstance(error, OSError):
+        return f"{text}. Check the path, its permissions and the free space."
+    if isinstance(error, MemoryError) or "out of memory" in text or "can't allocate memory" in text:
+        return (
+            "Out of memory. Lower trainer.batch_size, model.image_size or data.window, or use "
+            "another device."
+        )
+    return None

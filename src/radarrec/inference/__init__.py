@@ -1,0 +1,1 @@
+"""Trained recognizers: scoring, storage, streaming and export."""

@@ -1,0 +1,96 @@
+"""The graph of a window: each frame is a node, joined to those within `tau` frames (equation 8)."""
+
+from typing import TYPE_CHECKING, Any, Literal
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from radarrec.models.layers import early_fusion
+
+if TYPE_CHECKING:
+    from torch_geometric.data import Data
+
+GraphLayer = Literal["gcn", "gat", "sage", "chebyshev"]
+
+
+def adjacency(frames: int, tau: int, device: torch.device | None = None) -> Tensor:
+    """[T, T] booleans, with self-loops."""
+    index = torch.arange(frames, device=device)
+    return (index[:, None] - index).abs() <= tau
+
+
+def edge_index(frames: int, tau: int) -> Tensor:
+    """The edges as PyG lists them, without self-loops."""
+    return adjacency(frames, tau).fill_diagonal_(False).nonzero().T
+
+
+def to_pyg(
+    doppler: Tensor, kinematics: Tensor, labels: Tensor | None = None, tau: int = 3
+) -> list["Data"]:
+    """One PyG graph for each window of a batch."""
+    from torch_geometric.data import Data
+
+    edges = edge_index(doppler.shape[1], tau).to(doppler.device)
+    nodes = early_fusion(doppler, kinematics)
+    return [
+        Data(x=x, edge_index=edges, y=None if labels is None else labels[i])
+        for i, x in enumerate(nodes)
+    ]
+
+
+class DenseGCN(nn.Module):
+    """Two GCNConv layers (equations 21 and 22). All windows share a graph, so it is one matrix."""
+
+    def __init__(self, sizes: tuple[int, int, int], tau: int) -> None:
+        super().__init__()
+        self.tau = tau
+        self.first, self.second = nn.Linear(*sizes[:2]), nn.Linear(*sizes[1:])
+        for layer in (self.first, self.second):
+            nn.init.xavier_uniform_(layer.weight)
+            nn.init.zeros_(layer.bias)
+
+    def forward(self, nodes: Tensor, before: nn.Linear | None = None) -> Tensor:
+        """`before` is a linear map still to be applied. Merged into the first, it costs nothing."""
+        joined = adjacency(int(nodes.shape[1]), self.tau, nodes.device).to(self.first.weight.dtype)
+        scale = joined.sum(1).rsqrt()
+        propagate = (scale[:, None] * joined * scale).to(nodes.dtype)[None]
+        weight = self.first.weight
+        merged = (
+            (weight, None) if before is None else (weight @ before.weight, weight @ before.bias)
+        )
+        nodes = (propagate @ functional.linear(nodes, *merged)).add_(self.first.bias).relu_()
+        return (
+            (propagate @ functional.linear(nodes, self.second.weight))
+            .add_(self.second.bias)
+            .relu_()
+        )
+
+
+class PyGLayers(nn.Module):
+    """The same two steps with one of PyG's other convolutions."""
+
+    def __init__(self, kind: GraphLayer, sizes: tuple[int, int, int], tau: int) -> None:
+        super().__init__()
+        from torch_geometric import nn as pyg
+
+        def layer(inputs: int, outputs: int) -> Any:
+            if kind == "gat":
+                return pyg.GATConv(inputs, outputs // 4, heads=4)
+            return (
+                pyg.SAGEConv(inputs, outputs)
+                if kind == "sage"
+                else pyg.ChebConv(inputs, outputs, K=3)
+            )
+
+        self.tau, self.first, self.second = tau, layer(*sizes[:2]), layer(*sizes[1:])
+
+    def forward(self, nodes: Tensor, before: nn.Linear | None = None) -> Tensor:
+        windows, frames, _ = nodes.shape
+        offsets = frames * torch.arange(windows, device=nodes.device)
+        edges = (edge_index(frames, self.tau).to(nodes.device)[:, None] + offsets[:, None]).flatten(
+            1
+        )
+        nodes = (nodes if before is None else before(nodes)).flatten(0, 1)
+        nodes = self.second(self.first(nodes, edges).relu(), edges).relu()
+        return nodes.unflatten(0, (windows, frames))

@@ -1,0 +1,119 @@
+"""What `inspect` tells of a dataset before any training."""
+
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+
+import numpy as np
+
+from radarrec.data import giveaways
+from radarrec.data.dataset import Dataset, check_uniform
+from radarrec.data.splits import split_dataset
+from radarrec.data.windows import Windows
+from radarrec.errors import RadarrecError
+from radarrec.reports.data_figures import add_data_figures
+from radarrec.reports.page import Page
+from radarrec.reports.style import COLOURS, NotebookFigure, name_key, panels, styled
+from radarrec.reports.tables import Table
+from radarrec.settings import RunSettings
+from radarrec.training.plan import cleaned
+
+
+@dataclass(repr=False)
+class Inspection:
+    dataset: Dataset
+    settings: RunSettings
+    table: Table
+    notes: list[str]
+    warnings: list[str]
+
+    @classmethod
+    def of(cls, dataset: Dataset, settings: RunSettings) -> "Inspection":
+        dataset = cleaned(dataset, settings.data)
+        windows = Windows.cut(dataset, settings.data.window, settings.data.stride)
+        notes, warnings = [*dataset.notes, *windows.dropped()], giveaways.giveaways(dataset)
+        try:
+            check_uniform(dataset)
+            split = split_dataset(dataset, settings.data, settings.split)
+            notes = list(dict.fromkeys([*notes, *split.notes, f"Training would {split.protocol}."]))
+        except RadarrecError as error:
+            warnings.insert(0, f"Training would stop: {error}")
+        if motion := giveaways.peak_and_speed(dataset):
+            notes.append(giveaways.describe_peak(*motion))
+        return cls(dataset, settings, _class_table(dataset, windows), notes, warnings)
+
+    @property
+    def lead(self) -> list[str]:
+        first, data = self.dataset[0], self.settings.data
+        period = f", one every {first.frame_period_s:.4g} s" if first.frame_period_s else ""
+        return [
+            f"{len(self.dataset)} {'simulated ' * self.dataset.simulated}recordings in "
+            f"{len({item.capture for item in self.dataset})} groups. "
+            f"Windows are {data.window} frames{period}, "
+            f"at a stride of {data.stride}.",
+            f"Kinematics: {', '.join(first.columns) or 'none'}.",
+            *self.notes,
+            *(f"Warning: {warning}" for warning in self.warnings),
+        ]
+
+    def write(self, folder: Path) -> None:
+        page = Page(
+            folder,
+            f"Inspection of {self.settings.data.name}",
+            self.lead,
+            name_key(self.dataset.classes),
+        )
+        page.add_table("Classes", self.table)
+        add_data_figures(page, self.dataset, self.settings.data.window)
+        if motion := giveaways.peak_and_speed(self.dataset):
+            page.add_figure(
+                "peak",
+                "Doppler peak and radial speed",
+                _peak_figure(*motion, self.dataset.simulated),
+            )
+        page.write()
+
+    def __repr__(self) -> str:
+        return "\n".join([self.table.text(), "", *self.lead])
+
+    def _repr_html_(self) -> str:
+        return self.table.html() + "".join(f"<p>{escape(line)}</p>" for line in self.lead)
+
+
+def _class_table(dataset: Dataset, windows: Windows) -> Table:
+    facts = {
+        fact: giveaways.values_by_class(dataset, fact)
+        for fact in sorted({f for item in dataset for f in item.facts})
+    }
+    records = []
+    for label, recordings, groups, frames, shortest, longest in dataset.summary().itertuples(
+        index=False
+    ):
+        shapes = sorted(
+            {
+                " x ".join(map(str, item.doppler.shape[1:]))
+                for item in dataset
+                if item.label == label
+            }
+        )
+        records.append(
+            {"Class": label, "Recordings": recordings, "Groups": groups, "Frames": frames}
+            | {
+                "Lengths": f"{shortest} to {longest}",
+                "Windows": np.sum(windows.labels == label),
+                "Bins": ", ".join(shapes),
+            }
+            | {fact[0].upper() + fact[1:]: values.get(label, "") for fact, values in facts.items()}
+        )
+    return Table.of(records)
+
+
+@styled
+def _peak_figure(speed_mps: np.ndarray, peak: np.ndarray, simulated: bool) -> NotebookFigure:
+    figure, (axis,) = panels(1, 1, (5, 3.3), simulated)
+    step = -(-len(peak) // 5000)
+    axis.scatter(
+        speed_mps[::step], peak[::step], s=3, linewidths=0, color=COLOURS[0], rasterized=True
+    )
+    axis.set(xlabel="Radial speed (m/s)", ylabel="Strongest bin, from the middle")
+    return figure

@@ -1,0 +1,152 @@
+"""What a model has learned, shown on windows that its first fold never saw."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from radarrec.data.dataset import Dataset
+from radarrec.data.recording import Recording
+from radarrec.data.windows import window_starts
+from radarrec.inference.recognizer import Recognizer
+from radarrec.models.layers import early_fusion
+from radarrec.reports.data_figures import ground_track_km, has_trajectory, label_ground
+from radarrec.reports.page import Page
+from radarrec.reports.style import NotebookFigure, legend, legible, look_of, panels, styled
+
+MOST_POINTS, FEWEST_POINTS = 400, 8
+
+
+@dataclass(frozen=True)
+class Unseen:
+    places: list[tuple[Recording, int]]
+    doppler: Tensor
+    kinematics: Tensor
+
+    @classmethod
+    def sample(cls, recognizer: Recognizer, dataset: Dataset) -> "Unseen | None":
+        member, known = recognizer.members[0], recognizer.description
+        seen, places = set(member.seen), []
+        for item, fingerprint in zip(dataset, dataset.fingerprints, strict=True):
+            new = (
+                []
+                if fingerprint in seen
+                else window_starts(item, known.window, known.stride).tolist()
+            )
+            places += [
+                (item, start)
+                for start in member.held_out.get(fingerprint, new)
+                if item.label in known.classes
+            ]
+        if len(places) < FEWEST_POINTS:
+            return None
+        places = places[:: -(-len(places) // MOST_POINTS)]
+        doppler = np.stack([item.doppler[start : start + known.window] for item, start in places])
+        kinematics = np.stack(
+            [recognizer.kinematics_of(item)[start : start + known.window] for item, start in places]
+        )
+        return cls(
+            places,
+            *member.scaled(
+                *(torch.from_numpy(x).to(recognizer.device) for x in (doppler, kinematics))
+            ),
+        )
+
+
+@styled
+def tsne(model: Any, unseen: Unseen, classes: list[str], simulated: bool) -> NotebookFigure:
+    from sklearn.decomposition import PCA
+    from sklearn.manifold import TSNE
+
+    views = {"Raw Doppler": early_fusion(unseen.doppler, unseen.kinematics[..., :0])}
+    if unseen.kinematics.shape[-1]:
+        views["Early fusion"] = early_fusion(unseen.doppler, unseen.kinematics)
+    if hasattr(model, "features"):
+        chunks = zip(unseen.doppler.split(64), unseen.kinematics.split(64), strict=True)
+        views["Model's features"] = torch.cat([model.features(*chunk) for chunk in chunks])
+    labels = np.array([item.label for item, _ in unseen.places])
+    figure, axes = panels(len(views), 3, (3.6, 3.1), simulated)
+    for axis, (title, view) in zip(axes, views.items(), strict=True):
+        values = view.flatten(1).float().cpu().numpy()
+        values = PCA(min(30, *values.shape), random_state=0).fit_transform(values)
+        start = "pca" if values.shape[1] > 1 else "random"
+        points = TSNE(
+            perplexity=min(30, len(values) / 4), init=start, max_iter=500, random_state=0
+        ).fit_transform(values)
+        handles = [
+            axis.scatter(*points[labels == name].T, s=10, linewidths=0, **look_of(i))
+            for i, name in enumerate(classes)
+        ]
+        axis.set(
+            title=title,
+            xlabel="t-SNE 1 (no unit)",
+            ylabel="t-SNE 2 (no unit)",
+            xticks=[],
+            yticks=[],
+        )
+    legend(figure, handles, classes)
+    return figure
+
+
+@styled
+def cross_attention(
+    weights: Tensor, unseen: Unseen, classes: list[str], simulated: bool
+) -> NotebookFigure:
+    """The weights beside the trajectory, or the Doppler window where there is none."""
+    labels = [item.label for item, _ in unseen.places]
+    shown = [
+        (name, labels.index(label))
+        for label, name in zip(classes, legible(classes), strict=True)
+        if label in labels
+    ][:6]
+    figure, axes = panels(2 * len(shown), 4, (3, 2.5), simulated)
+    for (name, index), left, right in zip(shown, axes[::2], axes[1::2], strict=True):
+        matrix, (recording, start) = weights[index].cpu().numpy(), unseen.places[index]
+        figure.colorbar(
+            left.imshow(matrix, origin="lower", aspect="auto", cmap="cividis", vmin=0),
+            label="Weight",
+        )
+        left.set(title=name, xlabel="Kinematic frame (key)", ylabel="Doppler frame (query)")
+        frames = slice(start, start + len(matrix))
+        if has_trajectory(recording):
+            east, north = (values[frames] for values in ground_track_km(recording))
+            right.plot(east, north, color="0.75", linewidth=0.8, zorder=0)
+            right.annotate("start", (east[0], north[0]), (4, 4), textcoords="offset points", size=8)
+            dots = right.scatter(east, north, c=matrix.mean(0), cmap="cividis", s=18, vmin=0)
+            figure.colorbar(dots, label="Mean weight")
+            label_ground(right)
+        else:
+            level = 20 * np.log10(np.maximum(recording.spectra[frames].T, 1e-30))
+            figure.colorbar(right.imshow(level, origin="lower", aspect="auto"), label="Level (dB)")
+            right.set(xlabel="Time (frame)", ylabel="Doppler (bin)")
+    return figure
+
+
+@torch.no_grad()
+def add_model_figures(page: Page, recognizer: Recognizer, dataset: Dataset) -> None:
+    unseen, model = Unseen.sample(recognizer, dataset), recognizer.model
+    if unseen is None:
+        return
+    caption = (
+        f"{len(unseen.places)} windows that the first fold never saw. "
+        "Windows of one recording lie together."
+    )
+    page.add_figure(
+        "tsne", "t-SNE", tsne(model, unseen, recognizer.classes, dataset.simulated), caption
+    )
+    attention = getattr(model, "attention", None)
+    weights = (
+        attention(unseen.doppler, unseen.kinematics)
+        if getattr(model, "d_to_p", None) and attention
+        else {}
+    )
+    if weights:
+        figure = cross_attention(weights["d_to_p"], unseen, recognizer.classes, dataset.simulated)
+        page.add_figure(
+            "attention",
+            "Cross-attention",
+            figure,
+            "Which kinematic frames the Doppler stream attends to.",
+        )

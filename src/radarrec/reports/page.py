@@ -1,0 +1,40 @@
+"""A self-contained HTML report, whose figures are also saved as PNG and PDF."""
+
+import base64
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from radarrec.files import replacing, write_text
+from radarrec.reports.style import NotebookFigure
+from radarrec.reports.tables import Table
+
+
+@dataclass
+class Page:
+    folder: Path
+    title: str
+    lead: list[str]
+    notes: list[str]
+    settings: str = ""
+    sections: list[dict[str, Any]] = field(default_factory=list)
+
+    def add_table(self, title: str, table: Table, caption: str = "") -> None:
+        self.sections.append({"title": title, "table": table, "caption": caption})
+
+    def add_figure(self, name: str, title: str, figure: NotebookFigure, caption: str = "") -> None:
+        images = {suffix: figure.rendered(suffix) for suffix in ("png", "pdf")}
+        for suffix, image in images.items():
+            with replacing(self.folder / "figures" / f"{name}.{suffix}") as scratch:
+                scratch.write_bytes(image)
+        png, width = base64.b64encode(images["png"]).decode(), round(105 * figure.get_figwidth())
+        self.sections.append({"title": title, "png": png, "width": width, "caption": caption})
+
+    def write(self) -> None:
+        source = files("radarrec.reports").joinpath("page.html").read_text(encoding="utf-8")
+        write_text(
+            self.folder / "report.html", jinja2.Template(source, autoescape=True).render(page=self)
+        )

@@ -1,0 +1,1 @@
+"""Studies: variants of a run, on shared folds and seeds, compared with statistics over groups."""

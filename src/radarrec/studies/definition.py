@@ -1,0 +1,151 @@
+"""A study's YAML file, and the runs that it expands to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field, PositiveInt
+
+from radarrec.config import Overrides, compose, flattened, overridden, read_yaml
+from radarrec.errors import RadarrecError, unknown
+from radarrec.files import absolute
+from radarrec.registry import config_group
+from radarrec.settings import RunSettings, Section, checked
+
+DEFAULT_STUDY = "components"
+QUICK = {"seeds": 1, "trainer.epochs": 15}
+STUDY_KEYS = (
+    "study",
+    "seeds",
+    "variants",
+    "conditions",
+    "out",
+    "workers",
+    "launcher",
+    "progress",
+    "report",
+)
+
+
+class Paper(Section):
+    source: str
+    accuracy: dict[str, float]  # in percent, by variant or by "variant, condition"
+
+
+class Study(Section):
+    """Every variant is run under every condition, and compared there with the reference."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+    name: str
+    title: str = ""
+    settings: dict[str, Any] = Field(default_factory=dict)
+    variants: dict[str, dict[str, Any]] = Field(min_length=1)  # one may have its own `seeds`
+    conditions: dict[str, dict[str, Any]] = Field({"": {}}, min_length=1)
+    reference: str | None = None  # by default the first variant
+    seeds: PositiveInt | list[int] = 3
+    show: list[Literal["speed", "lag"]] = Field(default_factory=list)
+    paper: Paper | None = None
+    apart: list[str] = Field(default_factory=list)  # groups whose accuracy is also given alone
+    rank_by_validation: bool = False
+    notes: list[str] = Field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One variant under one condition, with one seed."""
+
+    condition: str
+    variant: str
+    settings: RunSettings
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, [self.variant, self.condition, f"seed {self.settings.seed}"]))
+
+
+def load_study(overrides: Overrides) -> tuple[Study, Overrides]:
+    """The study that `overrides` ask for, and those of them that are settings of its runs."""
+    name = overrides.get("study")
+    if name is None:
+        overrides = QUICK | overrides
+        note = (
+            "Quick preset: a first look, with short training. "
+            f"study={DEFAULT_STUDY} is the full study."
+        )
+        contents = config_group("study")[DEFAULT_STUDY]
+        contents = {
+            **contents,
+            "name": "quick",
+            "title": f"{contents['title']} (quick preset)",
+            "notes": [note],
+        }
+    elif str(name).lower().endswith((".yaml", ".yml")):
+        contents = {"name": absolute(name).stem, **read_yaml(absolute(name))}
+    elif name in config_group("study"):
+        contents = {"name": name, **config_group("study")[name]}
+    else:
+        raise unknown("study", name, [*config_group("study"), "FILE.yaml"])
+    study = checked(
+        Study, contents | {key: overrides[key] for key in ("seeds",) if key in overrides}, "study"
+    )
+    if study.reference not in (None, *study.variants):
+        raise unknown("reference variant", str(study.reference), study.variants)
+    for kind in ("variants", "conditions"):
+        if kind in overrides:
+            chosen, every = overrides[kind], getattr(study, kind)
+            chosen = [
+                str(item) for item in (chosen if isinstance(chosen, list | tuple) else [chosen])
+            ]
+            for missing in set(chosen) - every.keys():
+                raise unknown(kind[:-1], missing, every)
+            study = study.model_copy(
+                update={kind: {key: every[key] for key in every if key in chosen}}
+            )
+    return study, {key: value for key, value in overrides.items() if key not in STUDY_KEYS}
+
+
+def sweep_study(swept: Mapping[str, list[Any]]) -> tuple[Study, Overrides]:
+    """The study that `train -m` means: every combination of the values."""
+    varied = {key: values for key, values in swept.items() if len(values) > 1 and key != "seed"}
+    fixed = {
+        key: values[0] for key, values in swept.items() if key not in (*varied, "seed", *STUDY_KEYS)
+    }
+    combinations = [dict(zip(varied, values, strict=True)) for values in product(*varied.values())]
+    contents = {
+        "name": "sweep",
+        "title": "Sweep",
+        "variants": {
+            " ".join(f"{k}={v}" for k, v in each.items()) or "run": each for each in combinations
+        },
+        "seeds": swept.get("seed", 1),
+        "rank_by_validation": True,
+    }
+    return checked(Study, contents, "study"), fixed
+
+
+def expand(study: Study, overrides: Overrides) -> list[Cell]:
+    """A variant's settings win over the user's, and those over the study's."""
+    for kind, choices in (("variants", study.variants), ("conditions", study.conditions)):
+        for key in overrides:
+            if len(choices) > 1 and all(key in flattened(choice) for choice in choices.values()):
+                raise RadarrecError(
+                    f"Study {study.name} varies {key}. Pick with {kind}=[...], or write your "
+                    "own study."
+                )
+    folds = {} if study.rank_by_validation else {"split.folds": 5}
+    cells = []
+    for (condition, under), (variant, own) in product(
+        study.conditions.items(), study.variants.items()
+    ):
+        own = flattened(own)
+        seeds = (
+            [overrides.get("seed", 0) + n for n in range(study.seeds)]
+            if isinstance(study.seeds, int)
+            else study.seeds
+        )
+        seeds = seeds[: own.pop("seeds", None)]
+        merged = folds | flattened(study.settings)
+        for layer in (flattened(under), overrides, own):
+            merged = overridden(merged, layer)
+        cells += [Cell(condition, variant, compose(merged | {"seed": seed})) for seed in seeds]
+    return cells

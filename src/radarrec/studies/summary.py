@@ -1,0 +1,128 @@
+"""From a study's finished runs to a row for each variant and condition."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from radarrec.settings import RunSettings
+from radarrec.studies.definition import Cell, Study
+from radarrec.studies.statistics import holm, paired_difference
+from radarrec.training.metrics import accuracy_interval, confusion_scores, group_counts
+from radarrec.training.run import Run
+
+
+@dataclass
+class Row:
+    """One variant under one condition, over its seeds."""
+
+    condition: str
+    variant: str
+    settings: RunSettings
+    runs: list[Run] = field(default_factory=list)
+    values: dict[str, Any] = field(default_factory=dict)  # the row of summary.csv
+
+    @property
+    def name(self) -> str:
+        return ", ".join(filter(None, [self.variant, self.condition]))
+
+    @property
+    def accuracies(self) -> np.ndarray:
+        return np.array([run.metrics["accuracy"] for run in self.runs])
+
+    @property
+    def classes(self) -> list[str]:
+        return self.runs[0].metrics["classes"]
+
+    @property
+    def confusion(self) -> np.ndarray:
+        return np.sum([run.metrics["confusion_matrix"] for run in self.runs], 0)
+
+    @property
+    def class_scores(self) -> dict[str, dict[str, float]]:
+        return confusion_scores(self.confusion, self.classes)["per_class"]
+
+    def counts(self) -> pd.DataFrame:
+        """Seeds are averaged within each group, since they are no new evidence about new groups."""
+        return (
+            pd.concat([group_counts(run.predictions) for run in self.runs]).groupby(level=0).mean()
+        )
+
+
+def results_table(finished: list[tuple[Cell, Run]]) -> pd.DataFrame:
+    """A row for each trained fold."""
+    return pd.DataFrame(
+        {"variant": cell.variant, "condition": cell.condition, "seed": cell.settings.seed}
+        | {key: fold[key] for key in ("fold", "accuracy", "macro_f1", "windows")}
+        | {
+            "simulated": run.metrics["simulated"],
+            "run": run.path.as_posix().rpartition("/runs/")[2],
+        }
+        for cell, run in finished
+        for fold in run.metrics["folds"]
+    )
+
+
+def summarise(study: Study, finished: list[tuple[Cell, Run]]) -> list[Row]:
+    rows: dict[tuple[str, str], Row] = {}
+    for cell, run in finished:
+        rows.setdefault(
+            (cell.condition, cell.variant), Row(cell.condition, cell.variant, cell.settings)
+        ).runs.append(run)
+    counts = {key: row.counts() for key, row in rows.items()}
+    for key, row in rows.items():
+        row.values = _scores(study, row, counts[key])
+    if study.rank_by_validation:
+        return sorted(rows.values(), key=lambda row: -(row.values["validation_accuracy"] or 0))
+
+    reference = study.reference if study.reference in study.variants else next(iter(study.variants))
+    tested = []
+    for (condition, variant), row in rows.items():
+        theirs, ours = counts.get((condition, str(reference))), counts[condition, variant]
+        # Variants on different data have no groups to pair.
+        if (
+            variant != reference
+            and theirs is not None
+            and len(ours.index.intersection(theirs.index)) > 1
+        ):
+            difference, (low, high), p_value = paired_difference(ours, theirs)
+            row.values |= {
+                "reference": reference,
+                "difference": difference,
+                "difference_low": low,
+                "difference_high": high,
+            }
+            row.values["p"] = p_value
+            tested.append(row)
+    for row, corrected in zip(
+        tested, holm([row.values["p"] for row in tested]) if tested else [], strict=True
+    ):
+        row.values["p_holm"] = corrected
+    return list(rows.values())
+
+
+def _scores(study: Study, row: Row, counts: pd.DataFrame) -> dict[str, Any]:
+    metrics, accuracies = [run.metrics for run in row.runs], row.accuracies
+    low, high = accuracy_interval(counts) or (None, None)
+    validation = [each["validation"]["accuracy"] for each in metrics if each["validation"]]
+    apart = counts[counts.index.isin(study.apart)].sum()
+    published = study.paper.accuracy.get(row.name) if study.paper else None
+    return {
+        "variant": row.variant,
+        "condition": row.condition,
+        "seeds": len(accuracies),
+        "accuracy": accuracies.mean(),
+        "accuracy_low": low,
+        "accuracy_high": high,
+        "deviation": accuracies.std(ddof=1) if len(accuracies) > 1 else None,
+        "minimum": accuracies.min(),
+        "maximum": accuracies.max(),
+        "macro_f1": np.mean([each["macro_f1"] for each in metrics]),
+        "validation_accuracy": np.mean(validation) if validation else None,
+        "apart_accuracy": apart["correct"] / apart["windows"] if apart["windows"] else None,
+        "paper_accuracy": published and published / 100,
+        "parameters": metrics[0]["parameters"],
+        "groups": len(counts),
+        "protocol": metrics[0]["protocol"],
+    }

@@ -1,0 +1,1 @@
+"""The trainer, scoring, and the run folder."""

@@ -1,0 +1,89 @@
+"""A folder of results, as `train` and `eval` write it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import yaml
+
+from radarrec.errors import RadarrecError, reading
+from radarrec.files import PathLike, absolute, read_json, write_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+CONFIG, METRICS, PREDICTIONS, HISTORY, SPLIT = (
+    "config.yaml",
+    "metrics.json",
+    "predictions.csv",
+    "history.csv",
+    "split.csv",
+)
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    with reading(folder / CONFIG, "Give the folder of a run."):
+        return dict(yaml.safe_load((folder / CONFIG).read_text(encoding="utf-8")))
+
+
+def write_config(folder: Path, config: dict[str, Any]) -> None:
+    write_text(folder / CONFIG, yaml.safe_dump(config, allow_unicode=True, sort_keys=False))
+
+
+@dataclass(init=False, repr=False)
+class Run:
+    """A finished run: `Run("runs/...").metrics["accuracy"]`."""
+
+    path: Path
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = absolute(path)
+        if not (self.path / METRICS).exists():
+            raise RadarrecError(f"{self.path} has no {METRICS}. Give the folder of a finished run.")
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        return read_json(self.path / METRICS)
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return read_config(self.path)
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        text = dict.fromkeys(("recording", "group", "label", "predicted"), str)
+        return pd.read_csv(self.path / PREDICTIONS, dtype=text, keep_default_na=False)
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """A row for each fold and epoch. It is empty for `eval`, and for models without epochs."""
+        return (
+            pd.read_csv(self.path / HISTORY) if (self.path / HISTORY).exists() else pd.DataFrame()
+        )
+
+    def plot(self) -> "Figure":
+        """The training curves and the confusion matrix."""
+        from radarrec.reports.run_figures import overview
+
+        return overview(self.metrics, self.history)
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __str__(self) -> str:
+        from radarrec.reports.run_text import run_text
+
+        return run_text(self.metrics)
+
+    def __repr__(self) -> str:
+        return (
+            f"Run({str(self.path)!r}, accuracy {self.metrics['accuracy']:.2%}, "
+            f"{self.metrics['protocol']})"
+        )
+
+    def _repr_html_(self) -> str:
+        from radarrec.reports.run_text import run_html
+
+        return run_html(self.metrics)
