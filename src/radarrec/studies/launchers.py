@@ -51,14 +51,15 @@ def _local(workers: int | None, jobs: int, device: str) -> Iterator[Submit]:
     workers = min(workers or gpus or (cores if device[:4] != "cuda" else 1), jobs)
     # One thread for each of several runs does more than several threads on one.
     threads = max(1, cores // workers)
-    slots = loky.backend.get_context().Queue()
-    for slot in range(workers):
-        slots.put(slot % gpus if gpus else None)
+    free_gpus = loky.backend.get_context().Queue() if gpus > 1 else None
+    if free_gpus is not None:
+        for gpu in range(gpus):
+            free_gpus.put(gpu)
     limits = dict.fromkeys(
         ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads)
     )
     pool = loky.ProcessPoolExecutor(
-        workers, initializer=_start_worker, initargs=(slots, os.getpid()), env=limits
+        workers, initializer=_start_worker, initargs=(free_gpus, os.getpid()), env=limits
     )
     try:
         yield lambda job: pool.submit(job, threads)
@@ -66,16 +67,15 @@ def _local(workers: int | None, jobs: int, device: str) -> Iterator[Submit]:
         pool.shutdown(kill_workers=True)
 
 
-def _start_worker(slots: Any, parent: int) -> None:
+def _start_worker(free_gpus: Any, parent: int) -> None:
     def leave_with_parent() -> None:
         while os.getppid() == parent:
             time.sleep(0.3)
         os._exit(1)
 
-    gpu = slots.get()
-    slots.put(gpu)  # for a worker that replaces this one
-    if gpu is not None:
-        torch.cuda.set_device(gpu)
+    if free_gpus is not None:
+        torch.cuda.set_device(gpu := free_gpus.get())
+        free_gpus.put(gpu)  # to the back of the line, for when there are more workers than GPUs
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     if os.name == "posix":
         threading.Thread(target=leave_with_parent, daemon=True).start()

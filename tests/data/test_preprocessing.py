@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+import torch
+from toys import QUICK, toy_recordings
+
+import radarrec
+from radarrec.config import compose
+from radarrec.data.augment import Augmenter, mixup
+from radarrec.data.motion import motion_features
+from radarrec.data.recording import TRACK_COLUMNS
+from radarrec.data.scaling import Scaler
+
+
+def fitted(doppler, kinematics, /, **options):
+    settings = compose({"data": "tracks", "data.root": ".", "scaling": options}).scaling
+    return Scaler(settings, TRACK_COLUMNS).fit([(doppler, kinematics)])
+
+
+@pytest.fixture
+def raw():
+    torch.manual_seed(0)
+    return 1 + torch.rand(6, 10, 16), torch.rand(6, 10, 4) * torch.tensor([5, 90, 3, 20])
+
+
+def test_the_papers_scaling_is_equation_6(raw):
+    scaled = fitted(*raw, doppler="minmax", kinematics="joint")(*raw)
+    for values, result in zip(raw, scaled, strict=True):
+        assert torch.allclose(result, (values - values.min()) / (values.max() - values.min()))
+
+
+def test_decibels_are_standardised_and_survive_zeros(raw):
+    level = raw[0].log10()
+    assert torch.allclose(fitted(*raw)(*raw)[0], (level - level.mean()) / level.std(), atol=5e-3)
+    raw[0][:, :, 3] = 0
+    assert fitted(*raw)(*raw)[0].abs().max() == pytest.approx(5, abs=1e-3)
+
+
+def test_gain_can_be_hidden(raw):
+    scaler = fitted(*raw, gain="window")
+    assert torch.allclose(scaler(1e5 * raw[0], raw[1])[0], scaler(*raw)[0], atol=1e-3)
+
+
+def test_the_line_is_centred_on_the_radial_speed(raw):
+    doppler, kinematics = raw
+    bins = torch.randint(-8, 8, (6, 10))
+    kinematics[..., 3] = 0.5 * bins
+    doppler.scatter_(-1, 8 + bins[..., None], 100.0)
+    assert (fitted(*raw, bin_mps=0.5)(*raw)[0].argmax(-1) == 8).all()
+
+
+def test_azimuth_is_continuous_across_its_wrap(raw):
+    doppler, kinematics = raw
+    kinematics[..., 1] = (torch.linspace(171, 189, 10) + 180) % 360 - 180
+    azimuth = fitted(*raw)(doppler, kinematics)[1][0, :, 1]
+    assert torch.allclose(azimuth, torch.linspace(0, 1, 10), atol=1e-4)
+
+
+@pytest.mark.parametrize("radar", [(0, -3000), (2000, 500), (10, 4000)])
+def test_motion_does_not_depend_on_where_the_radar_stands(radar):
+    east, north = 12.0 * np.arange(10) - radar[0], np.zeros(10) - radar[1]
+    ground = np.hypot(east, north)
+    angles = np.rad2deg([np.arctan2(east, north), np.arctan2(90, ground)])
+    track = torch.tensor(np.stack([np.hypot(ground, 90) / 1000, *angles], 1))[None]
+    features = motion_features(track, TRACK_COLUMNS[:3]).sinh()[0]
+    assert features.numpy() == pytest.approx(np.tile([12, 0, 0, 0, 90 / 30], (10, 1)), abs=1e-3)
+
+
+def augmenter(two_sided=True, **options):
+    return Augmenter(compose({"augment": options}).augment, TRACK_COLUMNS, two_sided)
+
+
+def test_mirroring_reverses_time_doppler_and_radial_speed(raw):
+    doppler, kinematics = augmenter(mirror=True)(*raw, torch.Generator())
+    assert doppler[0].equal(raw[0][0].flip(0, 1))
+    assert kinematics[0].equal(raw[1][0].flip(0) * torch.tensor([1, 1, 1, -1]))
+    assert doppler[-1].equal(raw[0][-1])
+    assert augmenter(False, mirror=True)(*raw, torch.Generator())[0][0].equal(raw[0][0].flip(0))
+
+
+def test_shift_gain_and_mask_stay_within_their_limits():
+    doppler, kinematics = torch.ones(200, 10, 3, 41), torch.zeros(200, 10, 4)
+    doppler[..., 20] = 50
+    rng = torch.Generator().manual_seed(0)
+    peaks = augmenter(shift=0.1)(doppler, kinematics, rng)[0].argmax(-1)
+    assert set(peaks.flatten().tolist()) == set(range(16, 25))
+    gains_db = 20 * augmenter(gain_db=6)(doppler, kinematics, rng)[0][:, 0, 0, 0].log10()
+    assert 5.5 < gains_db.abs().max() <= 6
+    hidden = augmenter(mask=0.3)(doppler, kinematics, rng)[0] != doppler
+    assert hidden.all(-1).sum(1).max() == 2
+
+
+def test_mixup_blends_inputs_and_targets_alike():
+    values, targets = mixup([torch.arange(4.0), torch.eye(4)], 0.5, torch.Generator())
+    assert torch.allclose(values, targets @ torch.arange(4.0))
+    assert (targets.diag() >= 0.5).all() and (targets.diag() < 1).any()
+
+
+def test_torch_datasets_are_scaled_by_the_training_part_alone():
+    recordings = toy_recordings()
+    options = (*QUICK, "scaling.doppler=minmax")
+    parts = radarrec.torch_datasets(*options, data=recordings)
+    doppler, kinematics, labels = next(iter(torch.utils.data.DataLoader(parts["train"], 999)))
+    assert (doppler.min(), doppler.max()) == (0, 1)
+    assert kinematics.shape == (45, 8, 4) and labels.bincount().tolist() == [15] * 3
+
+    tested = radarrec.train(*options, "trainer.epochs=1", data=recordings).predictions["recording"]
+    for item in recordings:
+        item.doppler *= 100 if item.name in set(tested) else 1
+    again = radarrec.torch_datasets(*options, data=recordings)
+    assert again["train"][0][0].equal(parts["train"][0][0])
+    assert again["test"][0][0].max() > 50

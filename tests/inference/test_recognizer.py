@@ -1,0 +1,146 @@
+import copy
+import json
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import pytest
+import torch
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from toys import QUICK, WINDOW, first_windows, tone, toy_recordings
+
+import radarrec
+from radarrec import RadarClassifier, RadarrecError
+from radarrec.inference import export
+
+
+@pytest.fixture
+def recognizer(toy_run):
+    return radarrec.load(toy_run, "cpu")
+
+
+def test_repeated_calls_move_to_onnx_runtime_and_agree(recognizer):
+    windows = first_windows(toy_recordings(seed=1))
+    results = [recognizer.predict_proba(*windows) for _ in range(5)]
+    assert recognizer._session is not None
+    assert results[-1] == pytest.approx(results[0], abs=1e-5)
+    assert copy.deepcopy(recognizer).predict_proba(*windows) == pytest.approx(results[0])
+    recognizer.model.head[-1].bias.data[0] = 1e3
+    assert recognizer.predict_proba(*windows)[:, 0] == pytest.approx(1)
+
+
+def test_streams_equal_the_batch_results(recognizer):
+    tracks, stream = toy_recordings(groups=1, seed=1), recognizer.stream()
+    live = {item.name: [] for item in tracks}
+    buffer = np.empty(24, np.float32)
+    for frame in range(24):
+        buffer[:] = tracks[0].doppler[frame]
+        live[tracks[0].name].append(stream.push("a", buffer, tracks[0].kinematics[frame]))
+        others = tracks[1:]
+        pushed = stream.push_many(
+            [t.name for t in others],
+            [t.doppler[frame] for t in others],
+            [t.kinematics[frame] for t in others],
+        )
+        for name, probabilities in pushed.items():
+            live[name].append(probabilities)
+    for item in tracks:
+        assert live[item.name][: WINDOW - 1] == [None] * (WINDOW - 1)
+        expected = recognizer.predict(item, stride=1).window_probabilities
+        assert np.array(live[item.name][WINDOW - 1 :]) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_stream_forgets_the_longest_silent_track(recognizer):
+    stream, frame = recognizer.stream(max_tracks=2), (np.ones(24), np.ones(4))
+    for visitor in range(WINDOW):
+        steady = stream.push("steady", *frame)
+        stream.push(visitor, *frame)
+    assert steady is not None and len(stream) == 2
+    stream.drop("steady")
+    assert stream.push("steady", *frame) is None
+
+
+def test_a_threshold_gives_unknown(recognizer):
+    recording = toy_recordings(seed=1)[0]
+    verdict = recognizer.predict(recording)
+    assert verdict.label == "bird" and len(verdict.windows) == 5
+    assert recognizer.predict(recording, threshold=verdict.confidence + 1e-4).label == "unknown"
+
+
+def test_columns_are_matched_by_name(recognizer):
+    item = toy_recordings(seed=1)[0]
+    reordered = replace(item, kinematics=item.kinematics[:, ::-1], columns=item.columns[::-1])
+    assert recognizer.predict(reordered).probabilities == recognizer.predict(item).probabilities
+    with pytest.raises(RadarrecError, match="kinematic columns"):
+        recognizer.predict(replace(item, columns=tuple("abcd")))
+
+
+@pytest.mark.parametrize(
+    ("doppler", "kinematics", "message"),
+    [
+        (np.ones((1, 9, 24)), np.ones((1, 9, 4)), r"\[1, 9, 24\]"),
+        (np.ones((1, 8, 24)), None, "range_km"),
+        (np.full((1, 8, 24), np.nan), np.ones((1, 8, 4)), "NaN"),
+        (np.full((1, 8, 24), np.inf), np.ones((1, 8, 4)), "infinity"),
+        (-np.ones((1, 8, 24)), np.ones((1, 8, 4)), "decibels"),
+    ],
+)
+def test_windows_that_do_not_fit_are_refused(recognizer, doppler, kinematics, message):
+    with pytest.raises(RadarrecError, match=message):
+        recognizer.predict_proba(doppler, kinematics)
+
+
+def test_samples_are_resampled_or_refused():
+    run = radarrec.train(
+        "data=sim_bistatic", "data.recordings=12", "trainer.epochs=1", "report=none"
+    )
+    recognizer = radarrec.load(run)
+    native, faster = (
+        recognizer.from_samples(tone(700, rate, iq=True), rate) for rate in (12_500, 48_000)
+    )
+    assert faster.doppler == pytest.approx(native.doppler, abs=1e-3)
+    with pytest.raises(RadarrecError, match="sampled at 8000"):
+        recognizer.from_samples(tone(700, 8000, iq=True), 8000)
+    with pytest.raises(RadarrecError, match="trained on I/Q"):
+        recognizer.from_samples(tone(700, 12_500), 12_500)
+
+
+def test_the_export_has_its_names_and_checks_itself(tmp_path, monkeypatch):
+    run = radarrec.train(
+        *QUICK, "trainer.epochs=1", "split.folds=2", data=toy_recordings(kinematics=False)
+    )
+    model = onnx.load(radarrec.load(run).export("a.onnx"))
+    facts = {entry.key: json.loads(entry.value) for entry in model.metadata_props}
+    assert (facts["classes"], facts["window"]) == (["bird", "boat", "drone"], WINDOW)
+    assert [node.name for node in model.graph.input] == ["doppler"]
+    monkeypatch.setattr(
+        export.Session, "__call__", lambda self, doppler, _: np.ones((len(doppler), 3))
+    )
+    with pytest.raises(RadarrecError, match="differs from PyTorch"):
+        radarrec.load(run).export("b.onnx")
+    assert not (tmp_path / "b.onnx").exists()
+
+
+def test_a_newer_format_asks_for_an_upgrade(toy_run):
+    torch.save(torch.load(toy_run.path / "model.pt") | {"format_version": 99}, "model.pt")
+    with pytest.raises(RadarrecError, match="Upgrade radarrec"):
+        radarrec.load("model.pt")
+
+
+def test_scikit_learn_on_recordings_and_on_arrays():
+    recordings = toy_recordings(groups=4)
+    labels, groups = [r.label for r in recordings], [r.group[-1] for r in recordings]
+    classifier = RadarClassifier(window=WINDOW, epochs=15, settings={"data.stride": 1})
+    assert (
+        cross_val_score(classifier, recordings, labels, groups=groups, cv=GroupKFold(2)).mean()
+        > 0.9
+    )
+
+    windows, codes = np.concatenate(first_windows(recordings), -1), np.repeat([2, 10, 100], 4)
+    search = GridSearchCV(
+        RadarClassifier(kinematic_dim=4, epochs=40), {"lr": [1e-9, 3e-3]}, cv=GroupKFold(2)
+    )
+    search.fit(windows, codes, groups=groups)
+    assert (
+        search.best_params_ == {"lr": 3e-3} and search.predict(windows).tolist() == codes.tolist()
+    )

@@ -1,0 +1,188 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from toys import QUICK, toy_recordings, write_tracks
+
+import radarrec
+from radarrec import RadarrecError
+from radarrec.cli.main import main
+from radarrec.registry import config_group
+from radarrec.studies.definition import expand, load_study
+
+STUDY = """
+seeds: 2
+settings: {split.folds: 2}
+variants:
+  full: {}
+  "=1+1 <b>_50%": {model.graph: none}
+"""
+PLUGIN = """
+import radarrec, torch
+
+class Tiny(torch.nn.Module):
+    def __init__(self, doppler_bins, num_classes, broken: bool = False):
+        super().__init__()
+        self.layer = torch.nn.Linear(doppler_bins + broken, num_classes)
+
+    def forward(self, doppler, kinematics):
+        return self.layer(doppler.mean(1))
+
+def read(groups: int = 3):
+    from toys import toy_recordings
+    return toy_recordings(groups)
+
+radarrec.register_model("tiny", Tiny, {"trainer.lr": 0.1})
+radarrec.register_dataset("toys", read)
+"""
+
+
+@pytest.fixture
+def command(toy_folder):
+    Path("mine.yaml").write_text(STUDY)
+    return [
+        *QUICK,
+        "trainer.epochs=3",
+        "data=tracks",
+        f"data.root={toy_folder}",
+        "study=mine.yaml",
+        "workers=2",
+    ]
+
+
+def finished_runs(out):
+    return {path: path.stat().st_mtime_ns for path in Path(out).glob("runs/*/metrics.json")}
+
+
+@pytest.mark.parametrize("name", config_group("study"))
+def test_every_shipped_study_expands_to_distinct_runs_on_shared_folds(name, monkeypatch):
+    monkeypatch.setenv("RADARREC_DATA", "measured")
+    study, overrides = load_study({"study": name, "seeds": 2})
+    cells = expand(study, overrides)
+    assert len({str(cell.settings.recipe()) for cell in cells}) == len(cells)
+    assert {(cell.settings.split.folds, cell.settings.split.seed) for cell in cells} == {(5, 42)}
+    names = {*study.variants, *(f"{v}, {c}" for v in study.variants for c in study.conditions)}
+    assert not study.paper or set(study.paper.accuracy) <= names
+
+
+def test_the_default_is_labelled_as_quick_and_a_varied_key_is_refused():
+    assert "quick preset" in load_study({})[0].title
+    with pytest.raises(RadarrecError, match=r"varies data\.window"):
+        expand(*load_study({"study": "window", "data.window": 3}))
+
+
+def test_a_study_skips_what_is_finished_and_redoes_what_changed(command, tmp_path):
+    root = write_tracks(tmp_path / "data", toy_recordings())
+    command += [f"data.root={root}", "out=study"]
+    result = radarrec.ablate(*command, report="full")
+    table = pd.read_csv("study/results.csv")
+    assert len(table) == 2 * 2 * 2 and {"variant", "seed", "fold", "accuracy"} <= set(table)
+    assert len({(path.parent / "split.csv").read_text() for path in finished_runs("study")}) == 1
+    assert 0 < result.summary["p_holm"][1] <= 1
+    assert {path.name for path in Path("study/figures").iterdir()} >= {
+        "tsne.pdf",
+        "attention.png",
+        "differences.pdf",
+    }
+
+    assert table["variant"].iloc[-1] == "'=1+1 <b>_50%"
+    assert "<b>" not in Path("study/report.html").read_text() + Path("study/summary.md").read_text()
+    assert r"\_50\%" in Path("study/summary.tex").read_text()
+
+    before = finished_runs("study")
+    assert (
+        radarrec.ablate(*command).summary.equals(result.summary)
+        and finished_runs("study") == before
+    )
+    write_tracks(root, toy_recordings(1, seed=7))
+    radarrec.ablate(*command, seeds=1, variants=["full"])
+    assert len(finished_runs("study")) == len(before) + 1
+
+
+def test_clean_training_is_shared_between_noise_levels():
+    options = (
+        *QUICK,
+        "study=noise",
+        "seeds=1",
+        "split.folds=2",
+        "conditions=[snr-10,snr20]",
+        "out=study",
+    )
+    result = radarrec.ablate(*options, data=toy_recordings(), report="basic")
+    assert len(finished_runs("study")) == 2 + 1
+    clean = result.summary.query("variant == 'trained_clean'")["accuracy"].tolist()
+    assert clean[0] < clean[1] and Path("study/figures/snr.png").exists()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends SIGKILL")
+def test_a_killed_study_gives_the_same_table(command):
+    command += ["trainer.epochs=10", "checkpoint_s=0"]
+    unbroken = radarrec.ablate(*command, "out=unbroken")
+    process = subprocess.Popen([sys.executable, "-m", "radarrec", "ablate", *command, "out=killed"])
+    while not (finished_runs("killed") and list(Path("killed").glob("runs/*/checkpoints/fold-*"))):
+        assert process.poll() is None
+        time.sleep(0.01)
+    process.send_signal(signal.SIGKILL)
+    process.wait()
+    assert not Path("killed/summary.csv").exists()
+    assert radarrec.ablate(*command, "out=killed").results.equals(unbroken.results)
+
+
+def test_a_sweep_of_a_users_own_model_with_a_failing_run(capsys, monkeypatch):
+    monkeypatch.setattr("radarrec.models.registry.MODELS.registered", {})
+    monkeypatch.setattr("radarrec.datasets.registry.DATASETS.registered", {})
+    Path("plugin.py").write_text(PLUGIN)
+    sweep = [
+        "train",
+        "-m",
+        *QUICK,
+        "model=tiny",
+        "data=toys",
+        "data.groups=5",
+        "--plugin",
+        "plugin.py",
+        "out=sweep",
+    ]
+    assert main([*sweep, "trainer.lr=1e-9,0.1", "model.broken=false,true"]) == 1
+    assert (
+        "2 run(s) failed, and the others are kept. trainer.lr=1e-09 model.broken=True"
+        in capsys.readouterr().err
+    )
+    summary = pd.read_csv("sweep/summary.csv")
+    assert summary["variant"].tolist() == [
+        "trainer.lr=0.1 model.broken=False",
+        "trainer.lr=1e-09 model.broken=False",
+    ]
+    Path("plugin.py").write_text(PLUGIN.replace("mean(1)", "amax(1)"))
+    assert main([*sweep, "trainer.lr=0.1"]) == 0 and len(finished_runs("sweep")) == 3
+
+
+def test_submitits_local_executor_gives_the_local_table(command):
+    command += ["seeds=1"]
+    remote = radarrec.ablate(*command, "launcher=slurm", "launcher.cluster=local", "out=slurm")
+    assert len(list(Path("slurm/slurm").glob("*_log.out"))) == 2
+    assert remote.results.equals(radarrec.ablate(*command, "out=local").results)
+
+
+def test_a_two_node_ray_cluster_gives_the_local_table(command, monkeypatch):
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps Ray on loopback
+    from ray.cluster_utils import Cluster
+
+    node = {"node_ip_address": "127.0.0.1", "object_store_memory": 10**8}
+    cluster = Cluster(
+        initialize_head=True, head_node_args={"num_cpus": 0, "include_dashboard": False, **node}
+    )
+    try:
+        cluster.add_node(num_cpus=1, **node)  # the head has no CPU, so every run crosses to here
+        remote = radarrec.ablate(
+            *command, "seeds=1", "launcher=ray", f"launcher.address={cluster.address}", "out=ray"
+        )
+    finally:
+        cluster.shutdown()
+    assert remote.results.equals(radarrec.ablate(*command, "seeds=1", "out=local").results)
