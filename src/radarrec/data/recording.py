@@ -18,6 +18,8 @@ RADIAL_SPEED = "radial_speed_mps"  # positive when approaching
 POSITION = (RANGE, AZIMUTH, ELEVATION)
 TRACK_COLUMNS = (*POSITION, RADIAL_SPEED)
 
+_INFINITY_BITS = 0x7F800000
+
 
 def fingerprint_of(*arrays: np.ndarray) -> str:
     content = hashlib.sha256()
@@ -30,15 +32,16 @@ def unnamed_columns(count: int) -> tuple[str, ...]:
     return tuple(f"feature_{index}" for index in range(count))
 
 
-def as_numbers(values: Any, what: str) -> np.ndarray:
-    """Finite float32 values; complex ones give their magnitude."""
+def _as_float32(values: Any, what: str) -> np.ndarray:
     array = np.asarray(values)
     if array.dtype.kind not in "iufc":
         raise RadarrecError(f"{what} holds {array.dtype}, not numbers. Give a numeric array.")
-    with np.errstate(over="ignore"):
-        array = np.ascontiguousarray(
-            np.abs(array) if array.dtype.kind == "c" else array, np.float32
-        )
+    return np.ascontiguousarray(np.abs(array) if array.dtype.kind == "c" else array, np.float32)
+
+
+def as_numbers(values: Any, what: str) -> np.ndarray:
+    """Finite float32 values; complex ones give their magnitude."""
+    array = _as_float32(values, what)
     if not np.isfinite(array).all():
         first = np.argwhere(~np.isfinite(array))[0].tolist()
         raise RadarrecError(f"{what} has NaN or infinity at index {first}. Mend or remove it.")
@@ -46,8 +49,10 @@ def as_numbers(values: Any, what: str) -> np.ndarray:
 
 
 def as_magnitudes(values: Any, what: str) -> np.ndarray:
-    array = as_numbers(values, what)
-    if array.size and array.min() < 0:
+    array = _as_float32(values, what)
+    # As unsigned integers, negative values and NaN both lie above infinity, so one pass finds any.
+    suspect = array.size and array.view(np.uint32).max() >= _INFINITY_BITS
+    if suspect and as_numbers(array, what).min() < 0:
         raise RadarrecError(
             f"{what} has negative values. Give linear magnitudes: 10 ** (x / 20) for decibels."
         )

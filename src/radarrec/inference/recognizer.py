@@ -75,9 +75,8 @@ class Recognizer:
                 f"{recording.name} has no {window} unbroken frames, which the model needs. "
                 "Record for longer."
             )
-        return Prediction(
-            recording, self.classes, starts, self.score_windows(recording, starts), threshold
-        )
+        probabilities = self.score_windows(recording, starts)
+        return Prediction(recording, self.classes, starts, probabilities, threshold)
 
     def from_samples(self, samples: Any, sample_rate_hz: float, name: str = "signal") -> Recording:
         """Real or I/Q samples as a recording for `predict`, resampled as at training."""

@@ -99,7 +99,7 @@ def trajectories(dataset: Dataset) -> NotebookFigure:
         (radar,) = axis.plot(0, 0, "k+")
         label_ground(axis)
         axis.set(title=name, adjustable="box", xlim=(-reach, reach), ylim=(-reach, reach))
-    axes[0].legend([radar], ["radar"])
+    legend(figure, [radar], ["radar"])
     return figure
 
 
