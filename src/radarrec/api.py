@@ -4,6 +4,7 @@ Each takes settings as the command line does (`"trainer.epochs=5"`), as keywords
 sections (`trainer={"epochs": 5}`). `data` is a dataset's name or a sequence of recordings.
 """
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -30,7 +31,8 @@ def gathered(
 ) -> tuple[Overrides, Dataset | None]:
     """All settings as dotted keys, and the recordings if `data` holds some."""
     overrides = parse(arguments) | flattened(keywords)
-    if isinstance(overrides.get("data", ""), str):
+    data = overrides.get("data", "")
+    if isinstance(data, str) or not isinstance(data, Iterable):
         return overrides, None
     dataset = Dataset.of(overrides.pop("data"))
     source = dataset[0].source
@@ -42,7 +44,7 @@ def gathered(
             )
     return {
         "data": name,
-        "data.in_memory": dataset.options is None,
+        "data.in_memory": not dataset.can_be_read_again,
         **flattened({"data": dataset.options or {}}),
         **overrides,
     }, dataset

@@ -36,6 +36,8 @@ def parse_sweep(argument: str) -> tuple[str, list[Any]]:
         raise RadarrecError(
             f"'{argument}' is not a setting. Write key=value, and quote a path with spaces."
         )
+    if key == "experiment" and "," in text and not text.endswith((".yaml", ".yml")):
+        return key, list(text.split(","))
     if key in PATH_KEYS:
         return key, [None if text in ("null", "") else text]
     try:
@@ -97,7 +99,7 @@ def compose(overrides: Mapping[str, Any]) -> RunSettings:
     chosen = {
         group: str(overrides.pop(group))
         for group in (*REGISTRIES, "experiment")
-        if overrides.get(group)
+        if group in overrides and (overrides[group] or group in REGISTRIES)
     }
     brought: Overrides = {}
     for group, registry in REGISTRIES.items():
@@ -115,6 +117,10 @@ def compose(overrides: Mapping[str, Any]) -> RunSettings:
 
     model, data = config["model"], config["data"]
     model |= MODELS.options(model["name"], model, common={"name"})
+    if "root" in data and "data" not in chosen and "root" not in DATASETS.parameters(data["name"]):
+        raise RadarrecError(
+            "data.root needs the kind of data too. Add data=signals, data=tracks or another."
+        )
     if not data["in_memory"]:
         data |= DATASETS.options(data["name"], data, common=DataSettings.model_fields.keys())
     return checked(RunSettings, config)
@@ -162,6 +168,10 @@ def _composed(chosen: tuple[tuple[str, str], ...]) -> dict[str, Any]:
     for group in REGISTRIES:
         config[group] = {"name": names[group], **config.get(group, {})}
         config[group].pop("_target_", None)
+    # An experiment's options for its own model do not follow it to another.
+    for option in config_group("experiment").get(str(names.get("experiment")), {}).get("model", {}):
+        if option not in MODELS.parameters(names["model"]):
+            del config["model"][option]
     return config
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 LOCK = ".radarrec.lock"
+STUDY_FILE = "study.json"
 
 
 def absolute(path: PathLike) -> Path:
@@ -47,7 +48,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_json(path: Path, value: Any) -> None:
-    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False, default=str) + "\n")
 
 
 def read_json(path: Path) -> Any:

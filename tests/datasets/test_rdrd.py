@@ -44,7 +44,7 @@ def test_a_frame_saved_by_a_spreadsheet_reads_the_same(root):
     ("damage", "message"),
     [
         (lambda t: "", "is empty"),
-        (lambda t: t[:700], "data row 2"),
+        (lambda t: t[:-100], "data row 11"),
         (lambda t: "nan" + t[t.index(",") :], "NaN"),
     ],
 )

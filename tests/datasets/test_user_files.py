@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.io.wavfile
-from toys import tone, toy_recordings, write_tracks
+from toys import QUICK, tone, toy_recordings, write_tracks
 
 import radarrec
 from radarrec import RadarrecError
@@ -51,6 +51,10 @@ WRITERS = {
     "indexed.csv": lambda p: p.write_text(
         "\n".join([",time,I,Q"] + [f"{n},{r}" for n, r in enumerate(ROWS)])
     ),
+    "units.csv": lambda p: p.write_text(CSV.replace("time,I,Q", "time,I,Q\n(s),(V),(V)")),
+    "remarks.csv": lambda p: p.write_text(
+        CSV.replace("\n", ",ok\n").replace("-", "\u2212"), "utf-8"
+    ),
     "trailing.csv": lambda p: p.write_text(CSV.replace("\n", ",\n")),
 }
 
@@ -87,10 +91,11 @@ def test_truncated_and_empty_files_are_named(tmp_path, name, kept):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        (CSV.replace(ROWS[0], "#DIV/0!,1,1"), "data row 1,"),
         (CSV + "Total,1,2\n", "data row 401"),
         (CSV.replace(ROWS[5], "0.000625,nan,1"), "NaN or infinity at sample 6"),
         ("\n".join(["time,I,Q", *ROWS[:99], *ROWS[200:]]), "gap"),
-        ("a,b,c\n" + "1.5,2,3\n" * 30, r"shape \[30, 3\]"),
+        ("a,b,c\n" + "1.5,2,3\n" * 30, r"a, b, c\. Name the samples"),
     ],
 )
 def test_bad_tables_name_the_cause(tmp_path, text, message):
@@ -239,3 +244,28 @@ def test_the_measured_signals(measured):
             (True, 2000) if path.suffix == ".mat" else (False, 4000)
         )
         assert len(settings.spectra(signal, path.name)) > 700
+
+
+def test_train_and_test_folders_are_a_split_and_not_classes(tmp_path):
+    write_tracks(tmp_path / "Train", toy_recordings(2))
+    write_tracks(tmp_path / "test", toy_recordings(1, seed=1))
+    for _ in range(2):  # the second time, the first run lies inside the data
+        run = radarrec.train(*QUICK, "trainer.epochs=1", "data=tracks", "data.root=.")
+    assert run.metrics["classes"] == ["bird", "boat", "drone"]
+    assert run.predictions["recording"].str.startswith("test/").all()
+
+
+def test_a_pause_in_a_track_is_a_break(tmp_path):
+    (tmp_path / "bird").mkdir()
+    np.savez(tmp_path / "bird/a.npz", doppler=np.ones((6, 2)), time_s=[0, 1, 1, 3, 600, 601])
+    assert radarrec.load_dataset("tracks", root=tmp_path)[0].breaks == (4,)
+
+
+def test_what_the_samples_are_is_never_guessed(tmp_path):
+    scipy.io.savemat(tmp_path / "a.mat", {"rx": {"data": IQ}, "ref": {"data": -IQ}, "fs": 8000})
+    (tmp_path / "a.csv").write_text(CSV.replace("I,Q", "volts,trigger"))
+    for name, variable in (("a.mat", "rx.data"), ("a.csv", ("volts", "trigger"))):
+        with pytest.raises(RadarrecError, match=r"data\.variable=NAME"):
+            read_signal(tmp_path / name)
+        assert np.array_equal(read_signal(tmp_path / name, variable=variable).samples, IQ)
+    assert read_signal(tmp_path / "a.csv", 8e6, "volts").sample_rate_hz == 8e6  # time was in ms

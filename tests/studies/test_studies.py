@@ -186,3 +186,20 @@ def test_a_two_node_ray_cluster_gives_the_local_table(command, monkeypatch):
     finally:
         cluster.shutdown()
     assert remote.results.equals(radarrec.ablate(*command, "seeds=1", "out=local").results)
+
+
+def test_edits_to_a_loaded_dataset_reach_the_workers(toy_folder):
+    dataset = radarrec.load_dataset("tracks", root=toy_folder)
+    for item in dataset:
+        item.group = f"day{item.group[-1]}"
+    dataset[0].doppler, dataset[0].kinematics = dataset[0].doppler[:3], dataset[0].kinematics[:3]
+    result = radarrec.ablate(*QUICK, "study=stability", "seeds=1", "trainer.epochs=1", data=dataset)
+    assert result.summary["groups"].tolist() == [5] and "Dropped 1 recording" in repr(result)
+
+
+def test_model_options_go_to_the_variants_that_have_them():
+    cells = expand(*load_study({"study": "compare", "seeds": 1, "model.image_size": 32}))
+    assert [cell.settings.model.options.get("image_size") for cell in cells].count(32) == 3
+    assert expand(*load_study({"study": "kurtosis", "experiment": "paper_kurtosis"}))
+    with pytest.raises(RadarrecError, match=r"Did you mean model\.tau"):
+        expand(*load_study({"study": "compare", "model.tua": 2}))

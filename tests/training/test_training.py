@@ -301,3 +301,27 @@ def test_an_epoch_waits_for_the_gpu_only_at_its_end(monkeypatch):
         "noise.snr_db=9",
     )
     assert waits[-1] <= 2
+
+
+def test_altered_training_recordings_are_not_scored_as_new(toy_run):
+    louder = [replace(item, doppler=1.01 * item.doppler) for item in toy_recordings()]
+    result = radarrec.evaluate(toy_run, data=louder, out="eval", report="none")
+    assert set(result.predictions["group"]) == set(toy_run.predictions["group"])
+    with pytest.raises(RadarrecError, match="would test on"):
+        train("split.seed=1", data=louder, init=toy_run.path)
+
+
+def test_a_finished_run_is_not_passed_off_for_other_data():
+    run = train("trainer.epochs=1", out="run")
+    assert train("trainer.epochs=1", out="run", resume=True) == run
+    with pytest.raises(RadarrecError, match="data has changed"):
+        train("trainer.epochs=1", out="run", resume=True, data=toy_recordings(seed=1))
+
+
+def test_another_frame_rate_is_refused():
+    recordings = toy_recordings()
+    recognizer = radarrec.load(train("trainer.epochs=1", data=recordings))
+    recordings[3].time_s = recordings[3].time_s / 50
+    for attempt in (lambda: recognizer.predict(recordings[3]), lambda: train(data=recordings)):
+        with pytest.raises(RadarrecError, match="frame rate"):
+            attempt()

@@ -1,6 +1,7 @@
 """The `radarrec` command. Nothing heavy is imported until a command runs."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -91,6 +92,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments.command is None:
         parser.print_help()
         return 0
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal cannot show
     logger, handler = logging.getLogger("radarrec"), logging.StreamHandler()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)

@@ -24,10 +24,12 @@ class Dataset(Sequence[Recording]):
     recordings: list[Recording]
     notes: list[str] = field(default_factory=list)
     options: dict[str, Any] | None = None
+    outline_as_read: str | None = None
 
     @classmethod
     def of(cls, recordings: Iterable[Recording]) -> "Dataset":
-        dataset = recordings if isinstance(recordings, Dataset) else cls(list(recordings))
+        # Even a Dataset is copied, since its fingerprints may date from before an edit.
+        dataset = replace(recordings) if isinstance(recordings, Dataset) else cls(list(recordings))
         if not dataset or not all(isinstance(item, Recording) for item in dataset):
             raise RadarrecError("The data must be one or more radarrec.Recording objects.")
         return dataset
@@ -63,13 +65,21 @@ class Dataset(Sequence[Recording]):
         return unique
 
     @property
-    def fingerprint(self) -> str:
-        """Changes with anything that could change a run's result."""
-        described = [
+    def outline(self) -> list[tuple[Any, ...]]:
+        return [
             (item.name, item.label, item.group, item.split, item.breaks, item.columns, item.signal)
             for item in self
         ]
-        return digest([self.fingerprints, described])
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with anything that could change a run's result."""
+        return digest([self.fingerprints, self.outline])
+
+    @property
+    def can_be_read_again(self) -> bool:
+        """Not once its recordings have been relabelled or regrouped."""
+        return self.options is not None and digest(self.outline) == self.outline_as_read
 
     def summary(self) -> "pd.DataFrame":
         import pandas as pd
@@ -149,11 +159,15 @@ def check_labelled(dataset: Dataset) -> None:
             raise RadarrecError(f"{count} recordings are named {name}. Give each its own name.")
 
 
-def same_axis(first: Any, second: Any) -> bool:
-    """Whether two Doppler axes agree to half a bin. An unknown one agrees with any."""
-    if first is None or second is None or len(first) < 2:
+def same_axes(recording: Recording, doppler_hz: Any, frame_period_s: float | None) -> bool:
+    """Whether Doppler agrees to half a bin and the frame rate to a fifth, where known."""
+    period = recording.frame_period_s
+    if period and frame_period_s and abs(period / frame_period_s - 1) > 0.2:
+        return False
+    if recording.doppler_hz is None or doppler_hz is None or len(doppler_hz) < 2:
         return True
-    return bool(np.abs(np.subtract(first, second)).max() <= abs(first[1] - first[0]) / 2)
+    gap = np.abs(np.subtract(recording.doppler_hz, doppler_hz)).max()
+    return bool(gap <= abs(doppler_hz[1] - doppler_hz[0]) / 2)
 
 
 def check_uniform(dataset: Dataset) -> None:
@@ -172,7 +186,8 @@ def check_uniform(dataset: Dataset) -> None:
                     f"{read(first)}. "
                     "Make them alike, or train on them apart."
                 )
-        if not same_axis(first.doppler_hz, item.doppler_hz):
+        if not same_axes(item, first.doppler_hz, first.frame_period_s):
             raise RadarrecError(
-                f"{item.name} and {first.name} have different Doppler axes. Bring them to one."
+                f"{item.name} and {first.name} differ in Doppler axis or frame rate. "
+                "Make them alike."
             )

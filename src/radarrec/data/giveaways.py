@@ -40,6 +40,8 @@ def traits(recording: Recording) -> dict[str, Any]:
 def giveaways(dataset: Dataset) -> list[str]:
     """Each trait from which the class of an unseen group can be guessed better than by luck."""
     usable = [item for item in dataset if item.frames]
+    if len({item.label for item in usable}) < 2:
+        return []
     usable = usable[:: -(-len(usable) // MOST_RECORDINGS)]
     described = [traits(item) for item in usable]
     labels = np.unique([str(item.label) for item in usable], return_inverse=True)[1]

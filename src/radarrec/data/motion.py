@@ -45,7 +45,9 @@ def motion_features(kinematics: Tensor, columns: Sequence[str]) -> Tensor:
     ground = range_m * elevation.cos()
     along = ground * azimuth.cos() - ground[:, :1]
     place = torch.stack([along, ground * azimuth.sin(), range_m * elevation.sin()], -1)
-    matrices = torch.tensor(_parabola(int(place.shape[1])), dtype=place.dtype).to(place.device)
+    matrices = torch.tensor(_parabola(int(place.shape[1])), dtype=place.dtype).to(
+        place.device, non_blocking=True
+    )
     smooth, velocity, acceleration = (matrix @ place for matrix in matrices)
     speed = velocity[..., :2].square().sum(-1).sqrt()
     swerve = velocity[..., 0] * acceleration[..., 1] - velocity[..., 1] * acceleration[..., 0]

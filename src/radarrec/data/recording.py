@@ -28,6 +28,13 @@ def fingerprint_of(*arrays: np.ndarray) -> str:
     return content.hexdigest()[:24]
 
 
+def gaps_in(time_s: np.ndarray) -> tuple[int, ...]:
+    """The frames that follow a step back, or a pause of more than three usual steps."""
+    steps = np.diff(time_s)
+    usual = np.median(steps[steps > 0]) if (steps > 0).any() else 0
+    return tuple((np.flatnonzero((steps < 0) | (steps > 3.5 * usual)) + 1).tolist())
+
+
 def unnamed_columns(count: int) -> tuple[str, ...]:
     return tuple(f"feature_{index}" for index in range(count))
 
@@ -148,7 +155,7 @@ class Recording:
 
     @property
     def fingerprint(self) -> str:
-        return self.raw_fingerprint or fingerprint_of(self.doppler, self.kinematics)
+        return self.raw_fingerprint or fingerprint_of(self.doppler)
 
     @property
     def capture(self) -> str:

@@ -7,8 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from radarrec.errors import RadarrecError, some
+from radarrec.files import STUDY_FILE
 
 MANIFEST = "manifest.csv"
+SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,9 @@ def walk(root: Path, suffixes: tuple[str, ...]) -> dict[Path, list[str]]:
         found, visited = {}, set()
         for folder, subfolders, names in os.walk(root, followlinks=True):
             again = (real := os.path.realpath(folder)) in visited  # a link back up the tree
+            again |= STUDY_FILE in names or {"config.yaml", "split.csv"} <= set(
+                names
+            )  # our results
             visited.add(real)
             subfolders[:] = [] if again else sorted(filter(visible, subfolders))
             wanted = [
@@ -110,7 +119,9 @@ def _manifest_in(folder: Path) -> Path | None:
 
 def _entry(path: Path, root: Path) -> Entry:
     parts = path.relative_to(root).parts
-    return Entry(path, "/".join(parts), parts[0], parts[1] if len(parts) > 2 else None)
+    split = SPLIT_NAMES.get(parts[0].lower()) if len(parts) > 2 else None
+    label, *rest = parts[1:] if split else parts
+    return Entry(path, "/".join(parts), label, rest[0] if len(rest) > 1 else None, split)
 
 
 def _one_spelling(entries: list[Entry]) -> list[Entry]:

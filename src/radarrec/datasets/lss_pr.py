@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from radarrec.data.dataset import Dataset, linked_groups
-from radarrec.data.recording import AZIMUTH, RANGE, Recording, as_numbers
+from radarrec.data.recording import AZIMUTH, RANGE, Recording, as_numbers, gaps_in
 from radarrec.datasets.array_files import Variables
 from radarrec.datasets.lss_files import canonical, cut, paired_files
 from radarrec.errors import RadarrecError, reading, some
@@ -204,6 +204,6 @@ def _aligned(
         kinematics=track[points],
         columns=COLUMNS,
         time_s=frame_s[frames],
-        breaks=tuple((np.flatnonzero(np.diff(frame_s[frames]) > 2.5 * UPDATE_S) + 1).tolist()),
+        breaks=gaps_in(frame_s[frames]),
         facts={"width in the file": cube.shape[2], "capture date": name["date"]},
     )

@@ -5,17 +5,11 @@ import io
 import os
 from pathlib import Path
 
-from radarrec.datasets.folders import Entry
+from radarrec.datasets.folders import SPLIT_NAMES, Entry
 from radarrec.datasets.text_tables import read_text
 from radarrec.errors import RadarrecError
 
 _COLUMN_SPELLINGS = {"filename": "file", "path": "file", "class": "label"}
-_SPLIT_SPELLINGS = {
-    "training": "train",
-    "val": "validation",
-    "valid": "validation",
-    "testing": "test",
-}
 
 
 def read_manifest(path: Path, root: Path) -> list[Entry]:
@@ -38,10 +32,12 @@ def read_manifest(path: Path, root: Path) -> list[Entry]:
             raise RadarrecError(f"{where}: {file} does not exist. Correct the row, or data.root.")
         split = row.get("split", "").lower() or None
         entry = Entry(
-            file, name, row["label"], row.get("group"), _SPLIT_SPELLINGS.get(split or "", split)
+            file, name, row["label"], row.get("group"), SPLIT_NAMES.get(split or "", split)
         )
         if entries.setdefault(file, entry) != entry:
             raise RadarrecError(f"{where} contradicts an earlier row for {name}. Remove one.")
+    if not entries:
+        raise RadarrecError(f"{path} lists no files. Add a row for each recording.")
     return sorted(entries.values(), key=lambda entry: entry.name)
 
 

@@ -14,7 +14,7 @@ from radarrec.data.recording import Recording, fingerprint_of
 from radarrec.datasets.cache import cached
 from radarrec.datasets.folders import walk
 from radarrec.datasets.text_tables import parse_table, read_table, read_text
-from radarrec.errors import RadarrecError
+from radarrec.errors import RadarrecError, unknown
 from radarrec.settings import UserPath
 
 CELLS, BINS = 11, 61
@@ -32,12 +32,13 @@ def load(
         without_groups: Groups to leave out, such as `Cars/13-13`.
     """
     recordings: dict[str, Recording] = {}
+    groups = set()
     for folder, names in frame_folders(root).items():
         label = folder.parent.name.capitalize()
         if label not in CLASSES:
             raise RadarrecError(f"{folder} is not under Cars, Drones or People. Check data.root.")
         name = f"{label}/{folder.name}"
-        group = re.sub(r"(?<=\d)[a-zA-Z]+$", "", name)
+        groups.add(group := re.sub(r"(?<=\d)[a-zA-Z]+$", "", name))
         if group in without_groups:
             continue
         recording = read_folder(folder, names, name, range_profile, label, group)
@@ -46,6 +47,8 @@ def load(
             raise RadarrecError(
                 f"{root} has two different folders {name}. Point data.root at one tree."
             )
+    for group in set(without_groups) - groups:
+        raise unknown("group in data.without_groups", group, groups)
     return Dataset([recordings[name] for name in sorted(recordings)])
 
 

@@ -1,12 +1,13 @@
 """Datasets by name."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from radarrec.data.dataset import Dataset
 from radarrec.data.recording import Recording
 from radarrec.data.signal import SignalSettings
+from radarrec.files import digest
 from radarrec.registry import Registry
 
 DATASETS = Registry("data", "dataset", supplied=frozenset({"known"}))
@@ -38,4 +39,6 @@ def load_dataset(name: str, *, known: Known = NOTHING_KNOWN, **options: Any) -> 
     dataset = Dataset.of(DATASETS.build(name, options, known=known))
     for recording in dataset:
         recording.source = name
-    return Dataset(dataset.recordings, dataset.notes, DATASETS.options(name, options))
+    return replace(
+        dataset, options=DATASETS.options(name, options), outline_as_read=digest(dataset.outline)
+    )

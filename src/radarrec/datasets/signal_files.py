@@ -10,28 +10,33 @@ import numpy as np
 from radarrec.data.signal import Signal
 from radarrec.datasets.array_files import ARRAY_SUFFIXES, Variables
 from radarrec.datasets.limits import check_file, check_values
-from radarrec.datasets.text_tables import TEXT_SUFFIXES, read_table
-from radarrec.errors import RadarrecError, reading
+from radarrec.datasets.text_tables import SECONDS, TEXT_SUFFIXES, read_table
+from radarrec.errors import RadarrecError, reading, some
 
 SIGNAL_SUFFIXES = (".wav", ".sigmf-meta", ".sigmf", *ARRAY_SUFFIXES, *TEXT_SUFFIXES)
 SOUND_CARD_RATES_HZ = (22_050, 32_000, 44_100, 48_000, 88_200, 96_000, 192_000)
 RATE_NAMES = ("sample_rate_hz", "sample_rate", "sampling_rate", "samplerate", "fs")
 _TIME = re.compile(r"(?:t|time|time.?stamps?|seconds)(?:[\s_(\[]+(\w+)[)\]]?)?", re.IGNORECASE)
-_SECONDS = {"": 1.0, "s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6}
-_IN_PHASE, _QUADRATURE = ("i", "re", "real"), ("q", "im", "imag")
+_IN_PHASE, _QUADRATURE = (
+    {"i", "re", "real", "inphase"},
+    {"q", "im", "imag", "imaginary", "quadrature"},
+)
+SHORT = 16  # values; an array no longer than this is no signal
+
+Variable = str | tuple[str, str] | None
 
 
 def read_signal(
-    path: Path, sample_rate_hz: float | None = None, variable: str | None = None
+    path: Path, sample_rate_hz: float | None = None, variable: Variable = None
 ) -> Signal:
     """`sample_rate_hz` serves where the file states none. `variable` names an array or column."""
     suffix, simulated = path.suffix.lower(), False
     with reading(path):
         if suffix in TEXT_SUFFIXES:
-            values, rate = _from_columns(path, *read_table(path), variable)
+            values, rate = _from_columns(path, *read_table(path), variable, sample_rate_hz)
         elif suffix in ARRAY_SUFFIXES:
             variables = Variables(path)
-            values, rate = _from_variables(variables, variable)
+            values, rate = _from_variables(variables, variable, sample_rate_hz)
             simulated = bool(variables.find("simulated"))
         else:
             values, rate = _from_wav(path) if suffix == ".wav" else _from_sigmf(path)
@@ -81,53 +86,60 @@ def _from_sigmf(path: Path) -> tuple[np.ndarray, float | None]:
     return recording.read_samples(), recording.get_global_field("core:sample_rate")
 
 
-def _from_variables(variables: Variables, variable: str | None) -> tuple[np.ndarray, Any]:
+def _from_variables(
+    variables: Variables, variable: Variable, given_hz: float | None
+) -> tuple[np.ndarray, Any]:
     arrays = {
-        name.rpartition(".")[2]: value
+        name: value
         for name, value in variables.items()
-        if isinstance(value, np.ndarray) and value.dtype.kind in "iufc" and value.size > 16
+        if isinstance(value, np.ndarray) and value.dtype.kind in "iufc" and value.size > SHORT
     }
     rate = variables.find(*RATE_NAMES)
-    for name in [name for name in arrays if _TIME.fullmatch(name)]:
-        times = arrays.pop(name).ravel()
-        rate = _rate_of(variables.path, name, times) if rate is None else rate
-    if variable is not None:
-        return variables.require(variable, "Correct data.variable."), rate
-    pair = _iq_pair(list(arrays))
-    if pair:
-        return np.stack([arrays[name].ravel() for name in pair], 1), rate
-    if len(arrays) != 1:
-        raise RadarrecError(
-            f"{variables.path} has {variables}. Name the samples with data.variable=NAME."
-        )
-    return arrays.popitem()[1], rate
+    for name in list(arrays):
+        if _TIME.fullmatch(field := name.rpartition(".")[2]):
+            times = arrays.pop(name).ravel()
+            rate = _rate_of(variables.path, field, times, given_hz) if rate is None else rate
+    chosen = _chosen(variables.path, list(arrays), variable)
+    values = [variables.require(name, "Correct data.variable.") for name in chosen]
+    return values[0] if len(values) == 1 else np.stack([np.ravel(v) for v in values], 1), rate
 
 
 def _from_columns(
-    path: Path, names: list[str], table: np.ndarray, variable: str | None
+    path: Path, names: list[str], table: np.ndarray, variable: Variable, given_hz: float | None
 ) -> tuple[np.ndarray, float | None]:
-    names = names or [""] * table.shape[1]
     rate, kept = None, []
-    for index, name in enumerate(names):
-        if _TIME.fullmatch(name):
-            rate = _rate_of(path, name, table[:, index])
-        elif not (len(table) > 16 and (np.diff(table[:, index]) > 0).all()):  # a row counter
+    for index, column in enumerate(table.T):
+        is_counter = len(column) > SHORT and column[-1] > column[0] and np.diff(column).min() >= 0
+        if names and _TIME.fullmatch(names[index]):
+            rate = _rate_of(path, names[index], column, given_hz)
+        elif not is_counter:
             kept.append(index)
-    lower = [name.lower() for name in names]
-    if variable is not None and variable.lower() not in lower:
+    if not names and variable is None:
+        return table[:, kept], rate
+    places = {name.lower(): index for index, name in enumerate(names)}
+    chosen = _chosen(path, [names[index] for index in kept] if names else [], variable)
+    if not {name.lower() for name in chosen} <= places.keys():
+        raise RadarrecError(f"{path} has the columns {names}, not {chosen}. Correct data.variable.")
+    return table[:, [places[name.lower()] for name in chosen]], rate
+
+
+def _chosen(path: Path, names: list[str], variable: Variable) -> list[str]:
+    """The name of the samples, or those of I and Q."""
+    if variable is not None:
+        return [variable] if isinstance(variable, str) else list(variable)
+    words = {name: set(re.split(r"[\W_]+", name.lower())) for name in names}
+    pair = [name for side in (_IN_PHASE, _QUADRATURE) for name in names if words[name] & side]
+    if len(set(pair)) == len(pair) == 2:
+        return pair
+    if len(names) != 1:
         raise RadarrecError(
-            f"{path} has no column '{variable}', only {names}. Correct data.variable."
+            f"{path} has {some(names, 8) or 'no samples'}. "
+            "Name the samples with data.variable=NAME, or data.variable=[I,Q]."
         )
-    chosen = [variable] if variable else _iq_pair(names)
-    return table[:, [lower.index(name.lower()) for name in chosen] or kept], rate
+    return names
 
 
-def _iq_pair(names: list[str]) -> list[str]:
-    pair = [name for side in (_IN_PHASE, _QUADRATURE) for name in names if name.lower() in side]
-    return pair if len(pair) == 2 else []
-
-
-def _rate_of(path: Path, name: str, times: np.ndarray) -> float | None:
+def _rate_of(path: Path, name: str, times: np.ndarray, given_hz: float | None) -> float | None:
     """The rate that time stamps show, or None if their unit is in doubt."""
     if len(times) < 2:
         return None
@@ -139,6 +151,6 @@ def _rate_of(path: Path, name: str, times: np.ndarray) -> float | None:
         raise RadarrecError(
             f"{path} has a gap or a step back in '{name}'. Cut the file in two there."
         )
-    if unit.lower() not in _SECONDS or (not unit and step > 0.02):
+    if unit.lower() not in SECONDS and (unit or given_hz or step > 0.02):
         return None
-    return float(f"{1 / (step * _SECONDS[unit.lower()]):.5g}")
+    return float(f"{1 / (step * SECONDS.get(unit.lower(), 1)):.5g}")

@@ -9,7 +9,7 @@ from radarrec.data.recording import Recording
 from radarrec.data.signal import FRAME_S, Signal, SignalSettings
 from radarrec.datasets.folders import Entry, labelled
 from radarrec.datasets.registry import NOTHING_KNOWN, Known
-from radarrec.datasets.signal_files import SIGNAL_SUFFIXES, read_signal
+from radarrec.datasets.signal_files import SIGNAL_SUFFIXES, Variable, read_signal
 from radarrec.settings import Share, UserPath
 
 KEPT_SAMPLE_BYTES = 2**28  # beyond this, files are read again rather than held
@@ -19,7 +19,7 @@ def load(
     root: UserPath,
     manifest: UserPath | None = None,
     sample_rate_hz: PositiveFloat | None = None,
-    variable: str | None = None,
+    variable: Variable = None,
     band_hz: PositiveFloat | None = None,
     frame_s: PositiveFloat = FRAME_S,
     overlap: Share = 0.5,
@@ -28,7 +28,7 @@ def load(
     """
     Args:
         sample_rate_hz: For files that do not state theirs.
-        variable: The array or column with the samples, where a file has several.
+        variable: The array or column with the samples, where a file has several; or [I,Q].
         band_hz: The highest Doppler frequency to keep. By default 40% of the lowest rate.
         frame_s, overlap: The length of an STFT frame, and the share that the next one repeats.
     """
@@ -54,7 +54,7 @@ def read_entries(
     entries: Sequence[Entry],
     settings: SignalSettings,
     sample_rate_hz: float | None,
-    variable: str | None,
+    variable: Variable,
     held: dict[Entry, Signal] | None = None,
 ) -> list[Recording]:
     def signal(entry: Entry) -> Signal:

@@ -9,7 +9,9 @@ from radarrec.datasets.limits import MAX_TEXT_BYTES, check_file
 from radarrec.errors import RadarrecError, reading
 
 TEXT_SUFFIXES = (".csv", ".tsv")
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
+SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6}
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf\w*)", re.IGNORECASE)
+_ONE_OR_TWO = re.compile(r'"?-?\d+(,\d+([eE][-+]?\d+)?)?"?')
 _PADDING = " \t;,\"'"
 
 
@@ -20,63 +22,82 @@ def read_text(path: Path) -> str:
 
 
 def read_table(path: Path) -> tuple[list[str], np.ndarray]:
-    """The column names, if there are any, and the numbers [rows, columns]."""
+    """The names of the numeric columns, if they have any, and their values [rows, columns]."""
     return parse_table(read_text(path), path)
 
 
 def parse_table(text: str, path: Path) -> tuple[list[str], np.ndarray]:
-    lines = [line for line in text.splitlines() if line.strip(_PADDING) and line[0] != "#"]
-    sample = lines[len(lines) // 2] if lines else ""
-    separator = next((mark for mark in (";", "\t", ",") if mark in sample), None)
-    # A title may be a lone number, such as a year.
-    fewest = min(2, sum(map(bool, _cells(sample, separator))))
-    cell_rows = enumerate(_cells(line, separator) for line in lines)
-    first = next(
-        (i for i, row in cell_rows if _is_numbers(row) and sum(map(bool, row)) >= fewest), None
-    )
-    if first is None:
-        raise RadarrecError(f"{path} has no rows of numbers alone. Replace or remove it.")
-    header, rows = _cells(lines[first - 1], separator) if first else [], lines[first:]
-    if separator == "," and all(
-        re.fullmatch(r'"?-?\d+(,\d+([eE][-+]?\d+)?)?"?', row) for row in rows
-    ):
-        if len(header) == 1 or sample[0] == '"':
-            separator = ";"  # one column, with decimal commas
-        elif not header:
+    lines = [line for line in text.replace("\u2212", "-").splitlines() if line.strip(_PADDING)]
+    # Rows from the later half show the layout, clear of any titles.
+    samples = lines[len(lines) // 2 :][:5] or [""]
+    separator = next((mark for mark in (";", "\t", ",") if mark in samples[0]), None)
+    columns = sorted({index for line in samples for index in _numeric(line, separator)})
+    complete = (i for i, line in enumerate(lines) if set(columns) <= _numeric(line, separator))
+    first = next(complete, None)
+    if first is None or not columns:
+        raise RadarrecError(f"{path} has no rows of numbers. Replace or remove it.")
+    width = len(_cells(lines[first], separator))
+    names, first = _header(lines, first, separator, columns)
+    rows = lines[first:]
+    if separator == "," and all(map(_ONE_OR_TWO.fullmatch, rows)):
+        if len(names) == 1 or rows[0][0] == '"':
+            separator, columns, width = ";", [0], 1  # one column, with decimal commas
+        elif not names:
             raise RadarrecError(
-                f"{path} is ambiguous: '{sample}' could be one number or two. Add a header row."
+                f"{path} is ambiguous: '{rows[0]}' could be one number or two. Add a header row."
             )
-    if separator != "," and "," in "".join(rows):
+    if separator != ",":
         rows = [row.replace(",", ".") for row in rows]
-    cells = _cells(rows[0], separator)
-    filled = [index for index, cell in enumerate(cells) if cell]
     try:
-        padded = len(filled) < len(cells)
+        chosen = columns if len(columns) < width else None  # None also notices overlong rows
         values = np.loadtxt(
-            rows, delimiter=separator, quotechar='"', ndmin=2, usecols=filled if padded else None
+            rows, comments=None, delimiter=separator, quotechar='"', ndmin=2, usecols=chosen
         )
     except ValueError:
-        raise _bad_row(path, rows, separator, len(filled)) from None
-    if header and len(header) != len(cells):
-        header = [name for name in header if name]
-        return (header if len(header) == len(filled) else []), values
-    return [header[index] for index in filled] if header else [], values
+        raise _bad_row(path, rows, separator, columns) from None
+    if len(names) == len(columns) and all(names):
+        return names, values
+    return [names[index] for index in columns] if len(names) > columns[-1] else [], values
 
 
 def _cells(line: str, separator: str | None) -> list[str]:
     return [cell.strip(" \"'") for cell in line.split(separator)]
 
 
-def _is_numbers(cells: list[str]) -> bool:
-    return all(_NUMBER.fullmatch(cell) for cell in cells if cell)
+def _numeric(line: str, separator: str | None) -> set[int]:
+    return {index for index, cell in enumerate(_cells(line, separator)) if _NUMBER.fullmatch(cell)}
 
 
-def _bad_row(path: Path, rows: list[str], separator: str | None, width: int) -> RadarrecError:
+def _header(
+    lines: list[str], first: int, separator: str | None, columns: list[int]
+) -> tuple[list[str], int]:
+    """The column names, and where the data begins, given its first sound row."""
+    text_rows = [i for i in range(first) if not _numeric(lines[i], separator)]
+    if not text_rows:
+        return [], first
+    *titles, last = text_rows
+    names = _cells(lines[last].lstrip("#%"), separator)
+    if sum(map(bool, names)) < len(columns) and last + 1 < first:
+        return [], first  # a title and notes such as "rate,8000", with no header
+    units = [name.strip("()[]") for name in names]
+    if titles and (SECONDS.keys() & units or all(name[:1] in "([-" for name in names)):
+        above = _cells(lines[titles[-1]], separator)
+        if len(above) == len(names):
+            names = [
+                f"{name} {unit}" if unit in SECONDS else name
+                for name, unit in zip(above, units, strict=True)
+            ]
+    # Rows between the header and the first sound row are damaged data, to be named as such.
+    return names, last + 1
+
+
+def _bad_row(
+    path: Path, rows: list[str], separator: str | None, columns: list[int]
+) -> RadarrecError:
     for number, row in enumerate(rows, 1):
-        cells = [cell for cell in _cells(row, separator) if cell]
-        if len(cells) != width or not _is_numbers(cells):
+        if _numeric(row, separator) != set(columns):
             return RadarrecError(
-                f"{path}: data row {number}, '{row[:40]}', is not {width} number(s). "
+                f"{path}: data row {number}, '{row[:40]}', is not {len(columns)} number(s). "
                 "Mend or remove it."
             )
     return RadarrecError(f"{path} mixes ways of writing numbers. Save it again as plain CSV.")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from radarrec.data.dataset import Dataset
-from radarrec.data.recording import Recording
+from radarrec.data.recording import Recording, gaps_in
 from radarrec.datasets.array_files import ARRAY_SUFFIXES, Variables
 from radarrec.datasets.folders import Entry, labelled
 from radarrec.datasets.registry import NOTHING_KNOWN, Known
@@ -57,14 +57,15 @@ def read_track(
             and len(track) != len(spectra) == track.shape[1]
         ):
             track = track.T
-        stated = variables.find("columns")
+        time_s, stated = axis("time_s"), variables.find("columns")
         names = columns or (() if stated is None else [str(n).strip() for n in np.ravel(stated)])
         return Recording(
             name=entry.name,
             doppler=10 ** (spectra / 20) if decibels else spectra,
             kinematics=np.zeros(0) if track is None else track,
             columns=() if track is None else tuple(names),
-            time_s=axis("time_s"),
+            time_s=time_s,
+            breaks=() if time_s is None else gaps_in(time_s),
             doppler_hz=axis("doppler_hz"),
             simulated=bool(variables.find("simulated")),
             **entry.fields,

@@ -24,13 +24,13 @@ class Description(Section):
     columns: tuple[str, ...]
     frame_shape: tuple[int, ...]
     doppler_hz: tuple[float, ...] | None
+    frame_period_s: float | None
     window: int
     stride: int
     scaling: ScalingSettings
     signal: SignalSettings | None
     simulated: bool
     protocol: str
-    training_groups: tuple[str, ...]
 
     @property
     def all_cells(self) -> bool:
@@ -61,6 +61,7 @@ class Member(nn.Module):
         )
         self.register_buffer("temperature", torch.tensor(1.0))
         self.seen: list[str] = []  # fingerprints of the recordings that shaped it
+        self.seen_groups: list[str] = []
         self.held_out: dict[str, list[int]] = {}  # fingerprint -> starts of its test windows
 
     def scaled(self, doppler: Tensor, kinematics: Tensor) -> tuple[Tensor, Tensor]:

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from radarrec.data.batches import chunk_size, with_receiver_noise
-from radarrec.data.dataset import same_axis
+from radarrec.data.dataset import same_axes
 from radarrec.data.recording import Recording, as_magnitudes, as_numbers, unnamed_columns
 from radarrec.data.signal import Signal
 from radarrec.data.windows import gather, window_starts
@@ -47,6 +47,11 @@ class Recognizer:
     def __getstate__(self) -> dict[str, Any]:
         """A copy traces its own session."""
         return {**vars(self), "_calls": 0, "_session": None}
+
+    @property
+    def runtime(self) -> str:
+        """What `predict_proba` now runs on."""
+        return "ONNX Runtime" if self._session else "native"
 
     @property
     def _suits_runtime(self) -> bool:
@@ -199,7 +204,7 @@ class Recognizer:
                 f"{list(self._input_shape[1:])}. Give data from the radar that it was trained on."
             )
         other_stft = known.signal and recording.signal and known.signal != recording.signal
-        if other_stft or not same_axis(known.doppler_hz, recording.doppler_hz):
+        if other_stft or not same_axes(recording, known.doppler_hz, known.frame_period_s):
             raise RadarrecError(
                 f"{name} has another Doppler axis or frame rate than the model's. "
                 "Make signals into "

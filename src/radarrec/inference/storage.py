@@ -38,7 +38,12 @@ def read_versioned(path: Path) -> dict[str, Any]:
 
 def member_state(member: Member) -> dict[str, Any]:
     weights = {name: tensor.cpu() for name, tensor in member.state_dict().items()}
-    return {"weights": weights, "seen": member.seen, "held_out": member.held_out}
+    return {
+        "weights": weights,
+        "seen": member.seen,
+        "seen_groups": member.seen_groups,
+        "held_out": member.held_out,
+    }
 
 
 def restore_member(description: Description, state: dict[str, Any]) -> Member:
@@ -46,7 +51,8 @@ def restore_member(description: Description, state: dict[str, Any]) -> Member:
     with torch.random.fork_rng(devices=[]):
         member = Member(description, **no_download)
     member.load_state_dict(state["weights"])
-    member.seen, member.held_out = state["seen"], state["held_out"]
+    member.seen, member.seen_groups = state["seen"], state["seen_groups"]
+    member.held_out = state["held_out"]
     return member
 
 

@@ -105,7 +105,7 @@ class RadarrecNet(Classifier):
 
     def features(self, doppler: Tensor, kinematics: Tensor) -> Tensor:
         cells = doppler if self.range_cells > 1 else centre_cell(doppler)[:, :, None]
-        # Most bins hold noise, so the geometric mean is the floor, and this a signal-to-noise ratio.
+        # Most bins hold noise, so the geometric mean is the floor, and the result an SNR.
         cells = cells / cells.clamp_min(1e-6).log().mean((1, 2, 3), keepdim=True).exp()
         views = [
             self.waterfall((cells + 0.5).log().transpose(2, 3)),

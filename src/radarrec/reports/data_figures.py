@@ -136,6 +136,8 @@ def recording_figure(recording: Recording) -> NotebookFigure:
 
 
 def add_data_figures(page: Page, dataset: Dataset, window: int) -> None:
+    if not any(item.frames for item in dataset):
+        return
     caption = (
         "The clearest of each class's first recordings. "
         "Signals are shown over the band that they fill."

@@ -20,8 +20,6 @@ MOST_MATRICES, HISTOGRAM_SEEDS = 9, 8
 def write_study_report(folder: Path, text: StudyText, first: Run, dataset: Dataset | None) -> None:
     """`first` is the first row's run. `dataset` adds figures of the data and the model."""
     rows, simulated = text.rows, text.simulated
-    for stale in (folder / "figures").glob("*.p[nd][gf]"):
-        stale.unlink()
     notes = name_key(rows[0].classes) + name_key([row.name for row in rows])
     page = Page(
         folder, text.title, text.lines(), notes, (first.path / CONFIG).read_text(encoding="utf-8")

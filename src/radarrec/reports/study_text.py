@@ -60,6 +60,7 @@ class StudyText:
             * ("speed" in self.study.show and values["parameters"] > 0),
             "Latency ms": number("latency_ms", ".2f"),
             "Windows/s": number("windows_per_s", ",.0f"),
+            "Runtime": values.get("runtime", ""),
             "Paper %": percent(values["paper_accuracy"], 2),
         }
 
@@ -119,7 +120,8 @@ class StudyText:
             )
         if self.study.paper and any(row.values["paper_accuracy"] for row in self.rows):
             lines.append(f"Paper: {self.study.paper.source}.")
-        return [*lines, *self.problems]
+        notes = dict.fromkeys(note for row in self.rows for note in row.runs[0].metrics["notes"])
+        return [*lines, *notes, *self.problems]
 
     def markdown(self) -> str:
         lines = [markdown_text(line) for line in (self.title, *self.lines())]

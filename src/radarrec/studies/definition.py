@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, PositiveInt
 
@@ -11,7 +11,7 @@ from radarrec.config import Overrides, compose, flattened, overridden, read_yaml
 from radarrec.errors import RadarrecError, unknown
 from radarrec.files import absolute
 from radarrec.registry import config_group
-from radarrec.settings import RunSettings, Section, checked
+from radarrec.settings import RunSettings, Section, Seed, checked
 
 DEFAULT_STUDY = "components"
 QUICK = {"seeds": 1, "trainer.epochs": 15}
@@ -43,7 +43,7 @@ class Study(Section):
     variants: dict[str, dict[str, Any]] = Field(min_length=1)  # one may have its own `seeds`
     conditions: dict[str, dict[str, Any]] = Field({"": {}}, min_length=1)
     reference: str | None = None  # by default the first variant
-    seeds: PositiveInt | list[int] = 3
+    seeds: PositiveInt | Annotated[list[Seed], Field(min_length=1)] = 3
     show: list[Literal["speed", "lag"]] = Field(default_factory=list)
     paper: Paper | None = None
     apart: list[str] = Field(default_factory=list)  # groups whose accuracy is also given alone
@@ -96,7 +96,7 @@ def load_study(overrides: Overrides) -> tuple[Study, Overrides]:
             chosen = [
                 str(item) for item in (chosen if isinstance(chosen, list | tuple) else [chosen])
             ]
-            for missing in set(chosen) - every.keys():
+            for missing in set(chosen or [""]) - every.keys():
                 raise unknown(kind[:-1], missing, every)
             study = study.model_copy(
                 update={kind: {key: every[key] for key in every if key in chosen}}
@@ -133,19 +133,37 @@ def expand(study: Study, overrides: Overrides) -> list[Cell]:
                     "own study."
                 )
     folds = {} if study.rank_by_validation else {"split.folds": 5}
-    cells = []
+    first_seed = checked(Seed, overrides.get("seed", 0), "seed")
+    seeds = (
+        range(first_seed, first_seed + study.seeds) if isinstance(study.seeds, int) else study.seeds
+    )
+    model_options = {key for key in overrides if key.startswith("model.")}
+    unused_options, cells = set(model_options), []
     for (condition, under), (variant, own) in product(
         study.conditions.items(), study.variants.items()
     ):
         own = flattened(own)
-        seeds = (
-            [overrides.get("seed", 0) + n for n in range(study.seeds)]
-            if isinstance(study.seeds, int)
-            else study.seeds
-        )
-        seeds = seeds[: own.pop("seeds", None)]
+        own_seeds = seeds[: own.pop("seeds", None)]
         merged = folds | flattened(study.settings)
-        for layer in (flattened(under), overrides, own):
+        for layer in (
+            flattened(under),
+            {key: overrides[key] for key in overrides if key not in model_options},
+            own,
+        ):
             merged = overridden(merged, layer)
-        cells += [Cell(condition, variant, compose(merged | {"seed": seed})) for seed in seeds]
+        # An option such as model.image_size goes to those variants whose model has it.
+        taken = (
+            model_options & {f"model.{name}" for name in compose(merged).model.options}
+            if model_options
+            else set()
+        )
+        merged |= {key: overrides[key] for key in taken - own.keys()}
+        unused_options -= taken
+        cells += [Cell(condition, variant, compose(merged | {"seed": seed})) for seed in own_seeds]
+    for key in unused_options:
+        raise unknown(
+            "setting",
+            key,
+            {f"model.{name}" for cell in cells for name in cell.settings.model.options},
+        )
     return cells

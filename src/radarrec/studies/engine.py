@@ -5,7 +5,7 @@ from concurrent.futures import as_completed
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 from tqdm.auto import tqdm
@@ -13,7 +13,16 @@ from tqdm.auto import tqdm
 from radarrec.config import Overrides
 from radarrec.data.dataset import Dataset
 from radarrec.errors import RadarrecError, one_line
-from radarrec.files import LOCK, absolute, locked, write_csv, write_text
+from radarrec.files import (
+    STUDY_FILE,
+    absolute,
+    digest,
+    locked,
+    unused,
+    write_csv,
+    write_json,
+    write_text,
+)
 from radarrec.inference.devices import pick_device
 from radarrec.reports.study_text import StudyText
 from radarrec.settings import checked
@@ -59,24 +68,31 @@ def run_study(
     launcher = checked(Launcher, choice | extras, "launcher")
     cells = expand(study, overrides)
     first = cells[0].settings
-    out = absolute(control.get("out") or STUDIES / f"{study.name}-{first.data.name}")
-    is_study = (out / LOCK).exists() and (out / "runs").is_dir()
-    if out.exists() and not is_study and (out.is_file() or any(out.iterdir())):
-        raise RadarrecError(f"{out} already exists, and is no study's folder. Choose another out=.")
+    asked = {"study": study.model_dump(mode="json"), "overrides": overrides}
+    key = digest(
+        [
+            overrides,
+            study.rank_by_validation and study.variants,
+            recordings and recordings.fingerprint,
+        ]
+    )
+    out = absolute(control.get("out") or STUDIES / f"{study.name}-{first.data.name}-{key[:6]}")
+    if not (out / STUDY_FILE).exists():
+        unused(out)
     if launcher.name == "local":
         pick_device(first.device)
+    report = checked(Literal["none", "basic", "full"], control.get("report", "full"), "report")
+    progress = checked(bool, control.get("progress", True), "progress")
     datasets: dict[str, Dataset] = {}
     for cell in cells:
         if (key := data_key(cell.settings)) not in datasets:
             datasets[key] = recordings or training_data(cell.settings)
     Plan.make(first, datasets[data_key(first)])  # a mistake that all runs share is told once
 
-    (out / "runs").mkdir(parents=True, exist_ok=True)
+    write_json(out / STUDY_FILE, asked)
     with locked(out):
-        jobs, places = plan_jobs(cells, datasets, out)
-        problems = _execute(
-            jobs, launcher, out, checked(bool, control.get("progress", True), "progress")
-        )
+        jobs, places = plan_jobs(cells, datasets, recordings, out)
+        problems = _execute(jobs, launcher, out, progress)
         finished, failures, skips = [], [], []
         for cell, (job, folder) in zip(cells, places, strict=True):
             problem = problems.get(job.folder)
@@ -95,7 +111,7 @@ def run_study(
         result = StudyResult(
             out, pd.DataFrame(row.values for row in rows), results_table(finished), failures, text
         )
-        _write(result, rows, datasets[data_key(rows[0].settings)], control.get("report", "full"))
+        _write(result, rows, datasets[data_key(rows[0].settings)], report)
     return result
 
 
@@ -152,6 +168,8 @@ def _write(result: StudyResult, rows: list[Row], dataset: Dataset, report: str) 
     )
     write_text(out / "summary.md", text.markdown())
     write_text(out / "summary.tex", text.latex())
+    for stale in (out / "report.html", *out.glob("figures/*.p[nd][gf]")):
+        stale.unlink(missing_ok=True)
     if report != "none":
         from radarrec.reports.study_report import write_study_report
 

@@ -46,7 +46,7 @@ class Job:
     settings: RunSettings
     folder: Path
     data_fingerprint: str
-    recordings: Dataset | None  # only where the worker cannot read them itself
+    recordings: Dataset | None  # where the caller gave them, and the worker is not to read its own
     registered: tuple[dict[str, Registered], dict[str, Registered]]
     noisy: dict[Path, NoiseSettings] = field(default_factory=dict)
 
@@ -62,7 +62,8 @@ class Job:
             torch.set_num_threads(threads)
         try:
             dataset = self.recordings or self._dataset()
-            train(self.settings, dataset)
+            if not (self.folder / METRICS).exists():
+                train(self.settings, dataset)
             for folder, noise in self.noisy.items():
                 if not (folder / METRICS).exists():
                     shutil.rmtree(folder, ignore_errors=True)
@@ -85,11 +86,15 @@ class Job:
         if key not in _datasets:
             _datasets.clear()
             _datasets[key] = training_data(self.settings)
+        if _datasets[key].fingerprint != self.data_fingerprint:
+            raise RadarrecError(
+                "A worker read other data than the study began with. Repeat the command."
+            )
         return _datasets[key]
 
 
 def plan_jobs(
-    cells: list[Cell], datasets: dict[str, Dataset], out: Path
+    cells: list[Cell], datasets: dict[str, Dataset], recordings: Dataset | None, out: Path
 ) -> tuple[list[Job], list[tuple[Job, Path]]]:
     """The distinct jobs, and for each cell its job and the folder of its result.
 
@@ -119,7 +124,6 @@ def plan_jobs(
         quiet = settings.model_copy(
             update={"out": folder, "resume": True, "report": "none", "progress": False}
         )
-        recordings = datasets[data] if settings.data.in_memory else None
         registered = (MODELS.registered, DATASETS.registered)
         job = jobs.setdefault(key, Job(quiet, folder, fingerprint(data), recordings, registered))
         if settings.noise != noise and noise.snr_db is not None:

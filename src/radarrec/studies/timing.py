@@ -25,7 +25,7 @@ def median_s(work: Callable[[], object]) -> float:
     return statistics.median(times)
 
 
-def measure_speed(run: Path, dataset: Dataset, device: str) -> dict[str, float]:
+def measure_speed(run: Path, dataset: Dataset, device: str) -> dict[str, float | str]:
     """Of one fold's model, with preprocessing."""
     whole = load(run, device)
     recognizer = Recognizer(whole.description, whole.members[:1], whole.device)
@@ -38,4 +38,5 @@ def measure_speed(run: Path, dataset: Dataset, device: str) -> dict[str, float]:
     return {
         "latency_ms": 1e3 * median_s(lambda: recognizer.predict_proba(doppler[:1], kinematics[:1])),
         "windows_per_s": 32 / median_s(lambda: recognizer.predict_proba(doppler, kinematics)),
+        "runtime": recognizer.runtime,
     }

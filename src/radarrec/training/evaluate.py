@@ -67,6 +67,7 @@ def evaluate(run: str | Path, overrides: Mapping[str, Any], dataset: Dataset | N
     metrics |= {
         "model": known.model.name,
         "data": settings.data.name,
+        "data_fingerprint": dataset.fingerprint,
         "notes": dataset.notes + metrics["notes"],
     }
     metrics["windows"] = {

@@ -43,14 +43,14 @@ def new_member(plan: Plan, index: int) -> Member:
     fold, fingerprints = plan.split.folds[index], plan.dataset.fingerprints
     torch.manual_seed(derived_seed(plan.settings.seed, index))
     member = Member(plan.description)
-    member.seen = sorted(
-        {fingerprints[owner] for owner in {*fold.train.owner, *fold.validation.owner}}
-    )
+    used = {*fold.train.owner, *fold.validation.owner}
+    member.seen = sorted(fingerprints[owner] for owner in used)
+    member.seen_groups = sorted({plan.dataset[owner].group or "" for owner in used} - {""})
     member.held_out = {
         fingerprints[owner]: starts.tolist() for owner, starts in fold.test.by_recording()
     }
     if plan.source is not None:
-        start_from(plan.source, member, plan.description)
+        start_from(plan.source, member, plan.description, set(fold.test.groups))
     return member
 
 

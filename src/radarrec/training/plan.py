@@ -11,7 +11,7 @@ from radarrec.data.batches import Batches
 from radarrec.data.dataset import Dataset, check_labelled, check_uniform, without_duplicates
 from radarrec.data.scaling import Scaler
 from radarrec.data.splits import Fold, Split, split_dataset
-from radarrec.datasets.registry import NOTHING_KNOWN, Known, load_dataset
+from radarrec.datasets.registry import DATASETS, NOTHING_KNOWN, Known, load_dataset
 from radarrec.errors import RadarrecError
 from radarrec.inference.member import Description
 from radarrec.inference.recognizer import Recognizer
@@ -33,6 +33,14 @@ def read_data(data: DataSettings, known: Known = NOTHING_KNOWN) -> Dataset:
 def training_data(settings: RunSettings) -> Dataset:
     """The data, with signals read as the run in `init`, if any, read its own."""
     signal = load(settings.init, "cpu").description.signal if settings.init else None
+    if signal and "band_hz" in settings.data.options:
+        asked = {key: settings.data.options[key] for key in ("band_hz", "frame_s", "overlap")}
+        if any(
+            value != DATASETS.parameters("signals")[key].default for key, value in asked.items()
+        ):
+            raise RadarrecError(
+                f"init reads {signal}. Drop data.band_hz, data.frame_s and data.overlap."
+            )
     return read_data(settings.data, Known(signal))
 
 
@@ -79,17 +87,16 @@ class Plan:
             columns=first.columns,
             frame_shape=first.doppler.shape[1:],
             doppler_hz=None if first.doppler_hz is None else tuple(first.doppler_hz),
+            frame_period_s=first.frame_period_s,
             window=data.window,
             stride=data.stride,
             scaling=settings.scaling,
             signal=first.signal,
             simulated=dataset.simulated,
             protocol=split.protocol
+            + "; started from another run" * bool(settings.init)
             + (
                 f"; trained with {noise.kind} noise at {noise.snr_db:g} dB" if trained_noisy else ""
-            ),
-            training_groups=tuple(
-                sorted({str(g) for fold in split.folds for g in set(fold.train.groups)})
             ),
         )
         check_noise(noise, description)

@@ -1,5 +1,6 @@
 """Scoring a recognizer on labelled recordings, never on any that shaped it."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from radarrec.settings import NoiseSettings
 from radarrec.training.metrics import all_scores, window_scores
 
 FEW_GROUPS = 20
+NEW = -1  # the fold of a recording that was not in the run
 
 
 def score(
@@ -22,15 +24,17 @@ def score(
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The predictions and metrics.
 
-    A recording that a fold held out is scored by that fold, and a new one by all folds together.
+    A recording that a fold held out is scored by that fold, and a new one by all the folds that
+    never saw its group.
     """
     known, members = recognizer.description, recognizer.members
     seen = {fingerprint for member in members for fingerprint in member.seen}
+    seen_groups = [set(member.seen_groups) for member in members]
     spellings = {name.casefold(): name for name in known.classes} | {
         name: name for name in known.classes
     }
-    predictions, folds, new = [], [], []
-    left_out: dict[str, list[str]] = {}
+    predictions, folds, new = [], [], 0
+    left_out: Counter[str] = Counter()
     for recording, fingerprint in zip(dataset, dataset.fingerprints, strict=True):
         label = spellings.get(str(recording.label)) or spellings.get(
             str(recording.label).casefold()
@@ -40,26 +44,29 @@ def score(
             for k, m in enumerate(members)
             if fingerprint in m.held_out
         ]
+        strangers = [
+            m
+            for m, groups in zip(members, seen_groups, strict=True)
+            if recording.group not in groups
+        ]
         starts = window_starts(recording, known.window, known.stride)
         if label is None:
-            reason = f"of class {recording.label}, which the model does not know"
+            left_out[f"of class {recording.label}, which the model does not know"] += 1
         elif not jobs and fingerprint in seen:
-            reason = "that the model was trained or validated on"
+            left_out["that the model was trained or validated on"] += 1
+        elif not jobs and not strangers:
+            left_out["in groups that the model was trained on (rename a group that is new)"] += 1
         elif not len(starts):
-            reason = f"without {known.window} unbroken frames"
+            left_out[f"without {known.window} unbroken frames"] += 1
         else:
-            new += [recording] * (not jobs)
+            new += not jobs
             recording = recording if label == recording.label else replace(recording, label=label)
-            for fold, scorers, chosen in jobs or [(-1, members, starts)]:
+            for fold, scorers, chosen in jobs or [(NEW, strangers, starts)]:
                 probabilities = recognizer.score_windows(recording, chosen, scorers, noise)
                 predictions.append(Prediction(recording, known.classes, chosen, probabilities))
                 folds += [fold] * len(chosen)
-            continue
-        left_out.setdefault(reason, []).append(recording.name)
 
-    omissions = [
-        f"Left out {len(names)} recording(s) {reason}." for reason, names in left_out.items()
-    ]
+    omissions = [f"Left out {count} recording(s) {reason}." for reason, count in left_out.items()]
     if not predictions:
         raise RadarrecError(
             f"Nothing is left to score. {' '.join(omissions)} Give new recordings of "
@@ -69,27 +76,25 @@ def score(
     metrics = all_scores(table, known.classes)
     protocol = known.protocol
     if new:
-        protocol = (
-            f"{len(new)} recording(s) new to the model"
-            + f", with others held out by its {protocol}" * (max(folds) >= 0)
-        )
+        protocol = f"{new} recording(s) new to the model"
+        protocol += ", captures unknown" * any(item.group is None for item in dataset)
+        protocol += f", with others held out by its {known.protocol}" * (max(folds) != NEW)
     if noise.snr_db is not None:
         protocol += f"; tested with {noise.kind} noise at {noise.snr_db:g} dB"
-    familiar = sorted({item.group for item in new if item.group in known.training_groups})
-    notes = [
-        f"New recordings share the group name(s) {some(map(str, familiar))} with training data."
-    ] * bool(familiar)
     return table, {
         **metrics,
-        "folds": [
-            {"fold": fold, "windows": len(rows)}
-            | {key: window_scores(rows, known.classes)[key] for key in ("accuracy", "macro_f1")}
-            for fold, rows in table.groupby("fold")
-        ],
+        "folds": [_fold_scores(int(k), rows, known.classes) for k, rows in table.groupby("fold")],
         "protocol": protocol + "; simulated data" * dataset.simulated,
         "simulated": dataset.simulated,
         "left_out": omissions,
-        "notes": notes + _interval_notes(metrics),
+        "notes": _interval_notes(metrics),
+    }
+
+
+def _fold_scores(fold: int, rows: pd.DataFrame, classes: tuple[str, ...]) -> dict[str, Any]:
+    scores = window_scores(rows, classes)
+    return {"fold": fold, "windows": len(rows)} | {
+        key: scores[key] for key in ("accuracy", "macro_f1")
     }
 
 

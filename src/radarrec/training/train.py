@@ -29,14 +29,17 @@ log = logging.getLogger(__name__)
 
 def train(settings: RunSettings, dataset: Dataset | None = None) -> Run:
     device, folder = pick_device(settings.device), _chosen_folder(settings)
-    if folder and (folder / files.METRICS).exists():
-        return Run(folder)
     plan = Plan.make(settings, dataset)
     name = f"{datetime.now():%Y%m%d-%H%M%S}-{settings.model.name}-{settings.data.name}"
     folder = folder or numbered_folder(RUNS.resolve() / name)
     with locked(folder):
         _check_folder(folder, settings)
         if (folder / files.METRICS).exists():
+            if Run(folder).metrics["data_fingerprint"] != plan.dataset.fingerprint:
+                raise RadarrecError(
+                    f"The data has changed since {folder} finished. Choose another out=."
+                )
+            log.info("%s is already finished, so nothing was trained.", folder)
             return Run(folder)
         log.info("Training %s on %s into %s", settings.model.name, plan.dataset, folder)
         files.write_config(folder, settings.model_dump(mode="json"))
@@ -93,8 +96,8 @@ def _chosen_folder(settings: RunSettings) -> Path | None:
 def _check_folder(folder: Path, settings: RunSettings) -> None:
     held = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
     held = {name for name in held if not name.startswith(".partial-")}
-    nothing_trained = LOCK in held and held <= {LOCK, files.CONFIG, files.SPLIT}
-    if nothing_trained or not (held or folder.is_file()):
+    nothing_trained = held - {LOCK} in (set(), {files.CONFIG, files.SPLIT})
+    if nothing_trained and not folder.is_file():
         return
     if not (settings.resume and files.CONFIG in held):
         raise RadarrecError(
@@ -133,6 +136,7 @@ def _training_facts(plan: Plan, folds: list[TrainedFold], history: pd.DataFrame)
     facts = {
         "model": plan.settings.model.name,
         "data": plan.settings.data.name,
+        "data_fingerprint": plan.dataset.fingerprint,
         "parameters": sum(weights.numel() for weights in folds[0].member.parameters()),
         "windows": counts,
         "validation": validation_scores(folds, plan.description.classes),

@@ -7,17 +7,24 @@ from radarrec.inference.member import Description, Member
 from radarrec.inference.recognizer import Recognizer
 
 
-def start_from(source: Recognizer, member: Member, description: Description) -> None:
+def start_from(
+    source: Recognizer, member: Member, description: Description, test_groups: set[str]
+) -> None:
     """Copy every weight that fits. With other classes, the output layer stays new."""
     if source.description.model.name != description.model.name:
         raise RadarrecError(
             f"init is a run of another model. Add model={source.description.model.name}."
         )
-    unspoilt = [donor for donor in source.members if member.held_out.keys().isdisjoint(donor.seen)]
+    unspoilt = [
+        donor
+        for donor in source.members
+        if member.held_out.keys().isdisjoint(donor.seen)
+        and test_groups.isdisjoint(donor.seen_groups)
+    ]
     if not unspoilt:
         raise RadarrecError(
-            "init was trained on recordings that this run would test on. "
-            "Use new data, or its split settings."
+            "init was trained on recordings or groups that this run would test on. "
+            "Use its split settings, or new groups under new names."
         )
     own = member.model.state_dict()
     fitting = {
@@ -39,3 +46,4 @@ def start_from(source: Recognizer, member: Member, description: Description) -> 
         )
     member.model.load_state_dict(fitting, strict=False)
     member.seen = sorted({*member.seen, *unspoilt[0].seen})
+    member.seen_groups = sorted({*member.seen_groups, *unspoilt[0].seen_groups})
