@@ -26,9 +26,14 @@ from plain_dsstcagcn import PlainDSSTCAGCN
 
 import radarrec
 from radarrec import dsp
+from radarrec.api import gathered
+from radarrec.config import compose
 from radarrec.data.recording import TRACK_COLUMNS
 from radarrec.data.windows import gather
 from radarrec.registry import config_group
+from radarrec.training.folds import new_member
+from radarrec.training.plan import Plan
+from radarrec.training.trainer import Trainer
 
 Work = Callable[[], object]
 Row = tuple[str, float, float | None, float | None]  # work, our seconds, the reference's, target
@@ -110,8 +115,25 @@ def training_windows(tracks: list[radarrec.Recording]) -> int:
     return len(radarrec.torch_datasets(*AS_BASELINE, data=tracks)["train"])
 
 
+def one_epoch(device: str) -> Row:
+    overrides, dataset = gathered(AS_BASELINE, {"data": paper_sized()})
+    plan, target = Plan.make(compose(overrides), dataset), torch.device(device)
+    member = new_member(plan, 0).to(target)
+    batches = plan.batches(plan.split.folds[0], member.scaler, target, with_test=False)["train"]
+    trainer = Trainer(member.model, batches, {}, plan.settings.trainer, seed=0)
+    plain_epoch = references.plain_training(len(batches), device)
+    return race(
+        f"One epoch: {len(batches):,} windows",
+        lambda: trainer.train_epoch(1),
+        plain_epoch,
+        2,
+        rounds=7,
+    )
+
+
 def training(options: argparse.Namespace) -> Iterator[Row]:
     device = f"device={options.device}"
+    yield one_epoch(options.device)
     for name, tracks, epochs, precision in (
         ("Training run", paper_sized(), 15, "auto"),
         ("Training run, float32", paper_sized(), 5, "float32"),
@@ -126,7 +148,7 @@ def training(options: argparse.Namespace) -> Iterator[Row]:
         )
         windows = training_windows(tracks)
         yield race(
-            f"{name}: {windows:,} windows, {epochs} epochs",
+            f"{name}: {windows:,} windows, {epochs} epoch(s)",
             lambda s=settings, t=tracks: radarrec.train(*s, data=t),
             lambda w=windows, e=epochs: references.train_plain(w, e, options.device),
             8 if options.device != "cpu" else 2.5,

@@ -1,5 +1,7 @@
 """What a researcher would write without radarrec: the other side of each ratio in benchmark.py."""
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy.signal
 import timm
@@ -16,17 +18,26 @@ def as_graphs(doppler: np.ndarray, kinematics: np.ndarray) -> list[Data]:
     )
 
 
-def train_plain(windows: int, epochs: int, device: str) -> None:
-    """The epoch of `plain_dsstcagcn.measure`, with its set-up."""
+def plain_training(windows: int, device: str) -> Callable[[], None]:
+    """The set-up of `plain_dsstcagcn.measure`, and its epoch."""
     graphs = to_graphs(
         torch.rand(windows, 30, 512), torch.rand(windows, 30, 4), torch.randint(6, (windows,))
     )
     model = PlainDSSTCAGCN().to(device)
     optimizer = torch.optim.AdamW(model.parameters(), lr=3e-4, weight_decay=5e-4)
-    for _ in range(epochs):
+
+    def epoch() -> None:
         for batch in DataLoader(graphs, batch_size=32, shuffle=True):
             batch = batch.to(device)
             _step(optimizer, model(batch), batch.y)
+
+    return epoch
+
+
+def train_plain(windows: int, epochs: int, device: str) -> None:
+    epoch = plain_training(windows, device)
+    for _ in range(epochs):
+        epoch()
 
 
 @torch.no_grad()

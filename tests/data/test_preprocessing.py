@@ -13,7 +13,7 @@ from radarrec.data.scaling import Scaler
 
 def fitted(doppler, kinematics, /, **options):
     settings = compose({"data": "tracks", "data.root": ".", "scaling": options}).scaling
-    return Scaler(settings, TRACK_COLUMNS).fit([(doppler, kinematics)])
+    return Scaler(settings, TRACK_COLUMNS).fit([doppler], kinematics)
 
 
 @pytest.fixture

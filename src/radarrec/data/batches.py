@@ -75,7 +75,8 @@ class Batches:
         self._scaled_once = False
         if fit_scaler:
             rng = self.generator(0)
-            scaler.fit(self._raw(self._starts[index], rng) for index in self._chunks())
+            spectra = (self._raw(self._starts[index], rng)[0] for index in self._chunks())
+            scaler.fit(spectra, self._kinematics[self._starts[:, None] + self._frames])
         noisy = noise is not None and noise.snr_db is not None
         if scaler.framewise and not noisy and not (augmenter and augmenter.changes_spectra):
             blocks = (frames[None].split(1024, 1) for frames in (self._doppler, self._kinematics))

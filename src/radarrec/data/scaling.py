@@ -103,14 +103,12 @@ class Scaler(nn.Module):
         return torch.where(self.is_azimuth, unwrapped, kinematics)
 
     @torch.no_grad()
-    def fit(self, batches: Iterable[tuple[Tensor, Tensor]]) -> "Scaler":
-        statistics, tracks = [], []
-        for doppler, kinematics in batches:
-            statistics.append(self._statistics(self._levelled(doppler)))
-            tracks.append(kinematics)
-        self._fit_doppler(torch.stack(statistics))
+    def fit(self, doppler_batches: Iterable[Tensor], kinematics: Tensor) -> "Scaler":
+        # As plain numbers: small tensors kept between large ones stop the heap from being reused.
+        statistics = [self._statistics(self._levelled(batch)).tolist() for batch in doppler_batches]
+        self._fit_doppler(torch.tensor(statistics, dtype=torch.float64))
         if self.columns:
-            self._fit_kinematics(torch.cat(tracks))
+            self._fit_kinematics(kinematics)
         return self
 
     def _statistics(self, doppler: Tensor) -> Tensor:

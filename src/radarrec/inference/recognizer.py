@@ -166,17 +166,15 @@ class Recognizer:
             doppler = recording.spectra
         window = self.description.window
         size = chunk_size((window, *doppler.shape[1:]))
-        return np.concatenate(
-            [
-                self._forward(
-                    network,
-                    gather(doppler, chunk, window),
-                    gather(kinematics, chunk, window),
-                    draws,
-                )
-                for chunk in np.split(starts, range(size, len(starts), size))
+        probabilities = np.empty((len(starts), len(self.classes)), np.float32)
+        for first in range(0, len(starts), size):
+            windows = [
+                gather(x, starts[first : first + size], window) for x in (doppler, kinematics)
             ]
-        )
+            probabilities[first : first + size] = self._forward(
+                network, windows[0], windows[1], draws
+            )
+        return probabilities
 
     @torch.inference_mode()
     def _forward(

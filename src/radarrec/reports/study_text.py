@@ -42,6 +42,7 @@ class StudyText:
         return {
             "Condition": values["condition"],
             "Variant": values["variant"],
+            "Seeds": str(values["seeds"]) * (len({len(row.runs) for row in self.rows}) > 1),
             "Validation %": percent(values["validation_accuracy"], 2) * ranked,
             "Accuracy %": percent(values["accuracy"], 2),
             "95% interval": interval("accuracy"),

@@ -40,7 +40,7 @@ class Study(Section):
     name: str
     title: str = ""
     settings: dict[str, Any] = Field(default_factory=dict)
-    variants: dict[str, dict[str, Any]] = Field(min_length=1)  # one may have its own `seeds`
+    variants: dict[str, dict[str, Any]] = Field(min_length=1)  # one may cap its `seeds`
     conditions: dict[str, dict[str, Any]] = Field({"": {}}, min_length=1)
     reference: str | None = None  # by default the first variant
     seeds: PositiveInt | Annotated[list[Seed], Field(min_length=1)] = 3
@@ -143,7 +143,8 @@ def expand(study: Study, overrides: Overrides) -> list[Cell]:
         study.conditions.items(), study.variants.items()
     ):
         own = flattened(own)
-        own_seeds = seeds[: own.pop("seeds", None)]
+        most = checked(PositiveInt | None, own.pop("seeds", None), f"{variant}.seeds")
+        own_seeds = seeds[:most]
         merged = folds | flattened(study.settings)
         for layer in (
             flattened(under),

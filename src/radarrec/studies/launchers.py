@@ -14,6 +14,7 @@ from typing import Any, Literal
 import loky
 import torch
 from pydantic import ConfigDict, PositiveInt
+from tqdm.auto import tqdm
 
 from radarrec.errors import RadarrecError
 from radarrec.settings import Section
@@ -77,6 +78,7 @@ def _start_worker(free_gpus: Any, parent: int) -> None:
         torch.cuda.set_device(gpu := free_gpus.get())
         free_gpus.put(gpu)  # to the back of the line, for when there are more workers than GPUs
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    tqdm.set_lock(threading.RLock())  # its default is a semaphore, which a killed worker leaks
     if os.name == "posix":
         threading.Thread(target=leave_with_parent, daemon=True).start()
 

@@ -36,7 +36,11 @@ def class_weights(batches: Batches, settings: TrainerSettings) -> Tensor | None:
 @torch.no_grad()
 def logits_of(model: nn.Module, batches: Batches) -> Tensor:
     model.eval()
-    return torch.cat([model(doppler, kinematics).float() for doppler, kinematics, _ in batches])
+    logits, done = torch.empty(len(batches), batches.class_count, device=batches.device), 0
+    for doppler, kinematics, labels in batches:
+        logits[done : done + len(labels)] = model(doppler, kinematics)
+        done += len(labels)
+    return logits
 
 
 class Trainer:
