@@ -144,3 +144,10 @@ def test_scikit_learn_on_recordings_and_on_arrays():
     assert (
         search.best_params_ == {"lr": 3e-3} and search.predict(windows).tolist() == codes.tolist()
     )
+
+
+def test_a_pyg_layer_exports_too():
+    run = radarrec.train(*QUICK, "trainer.epochs=1", "model.graph=gat", data=toy_recordings(2))
+    recognizer, windows = radarrec.load(run, "cpu"), first_windows(toy_recordings(1, seed=1))
+    session = export.Session(recognizer.export("gat.onnx").read_bytes())
+    assert session(*windows) == pytest.approx(recognizer.predict_proba(*windows), abs=1e-4)

@@ -1,5 +1,6 @@
 """The graph of a window: each frame is a node, joined to those within `tau` frames (equation 8)."""
 
+from itertools import product
 from typing import TYPE_CHECKING, Any, Literal
 
 import torch
@@ -20,9 +21,11 @@ def adjacency(frames: int, tau: int, device: torch.device | None = None) -> Tens
     return (index[:, None] - index).abs() <= tau
 
 
-def edge_index(frames: int, tau: int) -> Tensor:
-    """The edges as PyG lists them, without self-loops."""
-    return adjacency(frames, tau).fill_diagonal_(False).nonzero().T
+def edge_index(frames: int, tau: int, self_loops: bool = False) -> Tensor:
+    """The edges as PyG lists them. Made of plain numbers, they export as a constant."""
+    pairs = product(range(frames), repeat=2)
+    edges = [(i, j) for i, j in pairs if abs(i - j) <= tau and (self_loops or i != j)]
+    return torch.tensor(edges, dtype=torch.long).reshape(-1, 2).T
 
 
 def to_pyg(
@@ -76,21 +79,23 @@ class PyGLayers(nn.Module):
 
         def layer(inputs: int, outputs: int) -> Any:
             if kind == "gat":
-                return pyg.GATConv(inputs, outputs // 4, heads=4)
+                return pyg.GATConv(inputs, outputs // 4, heads=4, add_self_loops=False)
             return (
                 pyg.SAGEConv(inputs, outputs)
                 if kind == "sage"
                 else pyg.ChebConv(inputs, outputs, K=3)
             )
 
-        self.tau, self.first, self.second = tau, layer(*sizes[:2]), layer(*sizes[1:])
+        self.tau, self.self_loops = tau, kind == "gat"
+        self.first, self.second = layer(*sizes[:2]), layer(*sizes[1:])
 
     def forward(self, nodes: Tensor, before: nn.Linear | None = None) -> Tensor:
         windows, frames, _ = nodes.shape
         offsets = frames * torch.arange(windows, device=nodes.device)
-        edges = (edge_index(frames, self.tau).to(nodes.device)[:, None] + offsets[:, None]).flatten(
-            1
-        )
+        edges = (
+            edge_index(frames, self.tau, self.self_loops).to(nodes.device)[:, None]
+            + offsets[:, None]
+        ).flatten(1)
         nodes = (nodes if before is None else before(nodes)).flatten(0, 1)
         nodes = self.second(self.first(nodes, edges).relu(), edges).relu()
         return nodes.unflatten(0, (windows, frames))
