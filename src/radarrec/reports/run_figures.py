@@ -34,7 +34,7 @@ def _draw_curves(axes: Sequence[Any], history: pd.DataFrame) -> None:
 def _draw_confusion(axis: Any, confusion: Any, classes: Sequence[str]) -> Any:
     counts, names = np.array(confusion), legible(classes)
     shares = 100 * counts / np.maximum(counts.sum(1, keepdims=True), 1)
-    image = axis.imshow(shares, cmap="Blues", vmin=0, vmax=100)
+    image = axis.imshow(shares, cmap="Blues", aspect="auto", vmin=0, vmax=100)
     for (row, column), count in np.ndenumerate(counts) if len(names) <= MOST_ANNOTATED else ():
         colour = "white" if shares[row, column] > 55 else "black"
         axis.text(column, row, f"{count}", ha="center", va="center", color=colour, size=8)
