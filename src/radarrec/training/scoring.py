@@ -87,7 +87,7 @@ def score(
         "protocol": protocol + "; simulated data" * dataset.simulated,
         "simulated": dataset.simulated,
         "left_out": omissions,
-        "notes": _interval_notes(metrics),
+        "notes": _interval_notes(metrics, one_hold_out=set(folds) == {0}),
     }
 
 
@@ -98,7 +98,7 @@ def _fold_scores(fold: int, rows: pd.DataFrame, classes: tuple[str, ...]) -> dic
     }
 
 
-def _interval_notes(metrics: dict[str, Any]) -> list[str]:
+def _interval_notes(metrics: dict[str, Any], one_hold_out: bool) -> list[str]:
     groups = metrics["test_groups"]
     if metrics["accuracy"] == 1:
         return [
@@ -106,9 +106,6 @@ def _interval_notes(metrics: dict[str, Any]) -> list[str]:
             f"{groups} flawless group(s) still "
             f"allow that up to {1 - 0.05 ** (1 / groups):.0%} of new groups have errors."
         ]
-    if groups < FEW_GROUPS:
-        return [
-            f"An interval from {groups} test group(s) tends to be too narrow. "
-            "split.folds=5 tests on all."
-        ]
-    return []
+    remedy = " split.folds=5 tests on all." * one_hold_out
+    note = f"An interval from {groups} test group(s) tends to be too narrow.{remedy}"
+    return [note] if groups < FEW_GROUPS else []
