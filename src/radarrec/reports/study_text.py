@@ -80,7 +80,7 @@ class StudyText:
 
     def lines(self) -> list[str]:
         """What a reader needs in order to read the table rightly."""
-        protocols: dict[str, list[str]] = {}
+        protocols: dict[str, list[Row]] = {}
         for row in self.rows:
             # The condition's name gives the noise level, so it need not part the protocols.
             protocol = (
@@ -88,13 +88,8 @@ class StudyText:
                 if row.condition
                 else row.values["protocol"]
             )
-            protocols.setdefault(protocol, []).append(
-                row.name if len(self.study.variants) == 1 else row.variant
-            )
-        whose = {
-            p: f" of {', '.join(dict.fromkeys(names))}" * (len(protocols) > 1)
-            for p, names in protocols.items()
-        }
+            protocols.setdefault(protocol, []).append(row)
+        whose = {p: self._naming(rows) for p, rows in protocols.items()}
         seeds = " or ".join(map(str, sorted({row.values["seeds"] for row in self.rows})))
         epochs = " or ".join(map(str, sorted({row.settings.trainer.epochs for row in self.rows})))
         lines = [
@@ -123,6 +118,16 @@ class StudyText:
             lines.append(f"Paper: {self.study.paper.source}.")
         notes = dict.fromkeys(note for row in self.rows for note in row.runs[0].metrics["notes"])
         return [*lines, *notes, *self.problems]
+
+    def _naming(self, rows: list[Row]) -> str:
+        """Some of the rows, by their variants or conditions if those pick out just them."""
+        if len(rows) == len(self.rows):
+            return ""
+        for axis in ("variant", "condition", "name"):
+            names = dict.fromkeys(getattr(row, axis) for row in rows)
+            if sum(getattr(row, axis) in names for row in self.rows) == len(rows):
+                break
+        return f" of {', '.join(names)}"
 
     def markdown(self) -> str:
         lines = [markdown_text(line) for line in (self.title, *self.lines())]

@@ -59,6 +59,8 @@ def _local(workers: int | None, jobs: int, device: str) -> Iterator[Submit]:
     limits = dict.fromkeys(
         ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads)
     )
+    # loky would take a loaded dataset for a leak, and replace the worker that holds it.
+    limits["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"
     pool = loky.ProcessPoolExecutor(
         workers, initializer=_start_worker, initargs=(free_gpus, os.getpid()), env=limits
     )
