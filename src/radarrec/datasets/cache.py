@@ -11,13 +11,21 @@ from platformdirs import user_cache_path
 from radarrec import __version__
 from radarrec.data.recording import fingerprint_of
 from radarrec.files import digest, replacing
+from radarrec.threads import MANY_SMALL_FILES
+
+
+def paths_in(folder: Path, names: Sequence[str]) -> list[str]:
+    """As text, since a `Path` takes longer to make than a small file takes to read."""
+    prefix = f"{folder}{os.sep}"
+    return [prefix + name for name in names]
 
 
 def cached(folder: Path, names: Sequence[str], parse: Callable[[], np.ndarray]) -> np.ndarray:
     """`parse()`, or its stored result if the named files of `folder` are as they were."""
     root = Path(os.environ.get("RADARREC_CACHE") or user_cache_path("radarrec"))
     path = root / f"{digest(str(folder))}.npz"
-    stats = (os.stat(f"{folder}/{name}") for name in names)  # noqa: PTH116, since Path is slow
+    with MANY_SMALL_FILES:
+        stats = list(map(os.stat, paths_in(folder, names)))
     stamps = np.array([(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats])
     key = fingerprint_of(stamps, np.array("/".join([__version__, *names])))
     # The archive's checksum catches damage, and any failure here only costs a parse.

@@ -1,10 +1,11 @@
 """Random processes that the simulators share."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
+
+from radarrec.threads import thread_map
 
 T = TypeVar("T")
 Range = tuple[float, float]
@@ -34,7 +35,4 @@ def cycles_at(rate_hz: np.ndarray, step_s: float, rng: np.random.Generator) -> n
 
 def seeded_map(make: Callable[[int, np.random.Generator], T], count: int, seed: int) -> list[T]:
     """Each item has its own stream, so the result does not depend on the threads that made it."""
-    import torch
-
-    with ThreadPoolExecutor(min(torch.get_num_threads(), 4)) as pool:
-        return list(pool.map(lambda i: make(i, np.random.default_rng([seed, i])), range(count)))
+    return thread_map(lambda i: make(i, np.random.default_rng([seed, i])), range(count))
