@@ -13,6 +13,7 @@ from torch.nn import functional
 from radarrec.data.batches import Batches, batch_indices
 from radarrec.errors import RadarrecError
 from radarrec.settings import TrainerSettings
+from radarrec.training.optimizer import AdamW
 
 WARM_UP = 0.05  # share of the steps
 CURVE_NORM_WINDOWS, FINAL_NORM_WINDOWS = 96, 2048  # that BatchNorm's statistics are measured on
@@ -59,9 +60,7 @@ class Trainer:
     ) -> None:
         self.model, self.train, self.watched = model, train, watched
         self.settings, self.seed = settings, seed
-        self.optimizer = torch.optim.AdamW(
-            model.parameters(), settings.lr, weight_decay=settings.weight_decay, fused=True
-        )
+        self.optimizer = AdamW(model.parameters(), settings.weight_decay)
         self.class_weights = class_weights(train, settings)
         self.bfloat16 = uses_bfloat16(settings.precision, train.device)
         self.history: list[dict[str, float]] = []
@@ -101,10 +100,8 @@ class Trainer:
         self.model.train()
         totals = torch.zeros(2, device=self.train.device)
         for step, index in enumerate(batches, start=(epoch - 1) * len(batches)):
-            self.optimizer.param_groups[0]["lr"] = self._rate(
-                step, self.settings.epochs * len(batches)
-            )
-            loss, logits = self._step(*self.train.augmented(index, rng))
+            loss, logits = self._backward(*self.train.augmented(index, rng))
+            self.optimizer.step(self._rate(step, self.settings.epochs * len(batches)))
             totals += torch.stack(
                 [loss * len(index), (logits.argmax(1) == self.train.labels[index]).sum()]
             )
@@ -116,15 +113,15 @@ class Trainer:
             )
         return {"train_loss": mean_loss, "train_accuracy": accuracy}
 
-    def _step(self, doppler: Tensor, kinematics: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+    def _backward(
+        self, doppler: Tensor, kinematics: Tensor, targets: Tensor
+    ) -> tuple[Tensor, Tensor]:
         with self._autocast():
             logits = self.model(doppler, kinematics)
         loss = self._loss(logits.float(), targets)
         if auxiliary_loss := getattr(self.model, "auxiliary_loss", None):
             loss = loss + auxiliary_loss()
         loss.backward()
-        self.optimizer.step()
-        self.optimizer.zero_grad()
         return loss.detach(), logits.detach()
 
     def _autocast(self) -> torch.autocast:
