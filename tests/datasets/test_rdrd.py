@@ -45,6 +45,8 @@ def test_a_frame_saved_by_a_spreadsheet_reads_the_same(root):
     [
         (lambda t: "", "is empty"),
         (lambda t: t[:-100], "data row 11"),
+        (lambda t: t + t, "shape"),
+        (lambda t: t[t.index(",") :], ""),
         (lambda t: "nan" + t[t.index(",") :], "NaN"),
     ],
 )

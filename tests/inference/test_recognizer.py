@@ -11,7 +11,7 @@ from toys import QUICK, WINDOW, first_windows, tone, toy_recordings
 
 import radarrec
 from radarrec import RadarClassifier, RadarrecError
-from radarrec.inference import export
+from radarrec.inference import runtime
 
 
 @pytest.fixture
@@ -27,6 +27,15 @@ def test_repeated_calls_move_to_onnx_runtime_and_agree(recognizer):
     assert copy.deepcopy(recognizer).predict_proba(*windows) == pytest.approx(results[0])
     recognizer.model.head[-1].bias.data[0] = 1e3
     assert recognizer.predict_proba(*windows)[:, 0] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("count", [0, 1, 5, 33])
+def test_threads_keep_the_windows_in_order(recognizer, monkeypatch, count):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+    windows = [values[:count] for values in first_windows(toy_recordings(11, seed=1))]
+    eager, *_, threaded = (recognizer.predict_proba(*windows) for _ in range(4))
+    assert recognizer.runtime == "ONNX Runtime" and threaded.shape == (count, 3)
+    assert threaded == pytest.approx(eager, abs=1e-5)
 
 
 def test_streams_equal_the_batch_results(recognizer):
@@ -114,7 +123,7 @@ def test_the_export_has_its_names_and_checks_itself(tmp_path, monkeypatch):
     assert (facts["classes"], facts["window"]) == (["bird", "boat", "drone"], WINDOW)
     assert [node.name for node in model.graph.input] == ["doppler"]
     monkeypatch.setattr(
-        export.Session, "__call__", lambda self, doppler, _: np.ones((len(doppler), 3))
+        runtime.Session, "__call__", lambda self, doppler, _: np.ones((len(doppler), 3))
     )
     with pytest.raises(RadarrecError, match="differs from PyTorch"):
         radarrec.load(run).export("b.onnx")
@@ -149,5 +158,5 @@ def test_scikit_learn_on_recordings_and_on_arrays():
 def test_a_pyg_layer_exports_too():
     run = radarrec.train(*QUICK, "trainer.epochs=1", "model.graph=gat", data=toy_recordings(2))
     recognizer, windows = radarrec.load(run, "cpu"), first_windows(toy_recordings(1, seed=1))
-    session = export.Session(recognizer.export("gat.onnx").read_bytes())
+    session = runtime.Session(recognizer.export("gat.onnx").read_bytes())
     assert session(*windows) == pytest.approx(recognizer.predict_proba(*windows), abs=1e-4)

@@ -45,7 +45,9 @@ def load(
 
     def read(folder: Path) -> Recording:
         name = f"{_label(folder)}/{folder.name}"
-        return read_folder(folder, folders[folder], name, range_profile, _label(folder), _group(folder))
+        return read_folder(
+            folder, folders[folder], name, range_profile, _label(folder), _group(folder)
+        )
 
     recordings: dict[str, Recording] = {}
     for item in thread_map(read, [f for f in folders if _group(f) not in without_groups]):

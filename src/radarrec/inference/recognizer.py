@@ -16,16 +16,19 @@ from radarrec.data.signal import Signal
 from radarrec.data.windows import gather, window_starts
 from radarrec.errors import RadarrecError
 from radarrec.files import PathLike, absolute, digest
-from radarrec.inference.export import Session, export_onnx, traced_session
+from radarrec.inference.export import export_onnx
 from radarrec.inference.member import Description, Ensemble, Member, Noise
 from radarrec.inference.prediction import Prediction
+from radarrec.inference.runtime import Session, traced_session
 from radarrec.settings import NoiseSettings
+from radarrec.threads import thread_map
 
 if TYPE_CHECKING:
     from radarrec.inference.stream import Stream
 
 CALLS_BEFORE_TRACING = 3  # one-off calls should not wait for it
 MOST_TRACED_PARAMETERS = 4_000_000
+THREAD_WINDOWS = 4, 16  # the fewest that repay a thread, and the most that stay in its cache
 
 
 class Recognizer:
@@ -135,12 +138,14 @@ class Recognizer:
         if self._calls == CALLS_BEFORE_TRACING and self._suits_runtime:
             self._session = traced_session(self.network, self.description)
         run, size = self._session or partial(self._forward, self.network), self._chunk
+        if self._session:
+            fewest, most = THREAD_WINDOWS
+            size = min(max(-(-len(doppler) // torch.get_num_threads()), fewest), most)
         if 0 < len(doppler) <= size:
             return run(doppler, kinematics)
-        chunks = [
-            run(doppler[i : i + size], kinematics[i : i + size])
-            for i in range(0, len(doppler), size)
-        ]
+        parts = [slice(first, first + size) for first in range(0, len(doppler), size)]
+        each = thread_map if self._session else map
+        chunks = list(each(lambda part: run(doppler[part], kinematics[part]), parts))
         return np.concatenate(chunks) if chunks else np.zeros((0, len(self.classes)), np.float32)
 
     def score_windows(
