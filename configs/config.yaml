@@ -40,6 +40,7 @@ augment:
   mirror: false  # play half the windows backwards, which mirrors Doppler
   gain_db: 0.0   # largest change of gain
   snr_db: null   # [low, high]: receiver noise at a ratio drawn from this range
+  clutter: 0.0   # share of the windows that get a clutter ridge, anywhere along Doppler
   mask: 0.0      # largest share of the frames, and of the bins, to blank
   mixup: 0.0     # largest share of another window to blend in
 

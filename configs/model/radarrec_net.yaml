@@ -9,6 +9,8 @@ augment:
   jitter: true
   shift: 0.05
   mirror: true
+  clutter: 0.25
 trainer:
+  epochs: 60
   lr: 3.0e-3
   weight_decay: 0.05

@@ -1,8 +1,10 @@
 # RADARREC_DATA names the folder that holds rdrd/ and cw-bird-drone/.
 title: radarrec_net against each paper's model
+settings: {trainer.epochs: 60}  # one budget for every model
 variants:
   papers_model: {}
-  papers_model_augmented: {augment.jitter: true, augment.shift: 0.05, augment.mirror: true, seeds: 1}
+  papers_model_augmented:
+    {augment.jitter: true, augment.shift: 0.05, augment.mirror: true, augment.clutter: 0.25, seeds: 1}
   radarrec_net: {model: radarrec_net}
 conditions:
   rdrd_1: &rdrd {model: dsstcagcn, data: rdrd, data.root: "${oc.env:RADARREC_DATA}/rdrd", data.window: 1}

@@ -84,6 +84,13 @@ def overridden(base: Overrides, overrides: Mapping[str, Any]) -> Overrides:
     return {**kept, **overrides}
 
 
+def upgraded(config: dict[str, Any]) -> dict[str, Any]:
+    """A run's config.yaml from any release, with later settings as that run in effect had them."""
+    if {"data.in_memory", "augment.mixup"} <= flattened(config).keys():  # not a user's own file
+        return {**config, "augment": {"clutter": 0.0, **config.get("augment", {})}}
+    return config
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     with reading(path, "Check its path and its YAML."):
         return dict(yaml.safe_load(path.read_text(encoding="utf-8-sig")))
@@ -92,7 +99,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 def compose(overrides: Mapping[str, Any]) -> RunSettings:
     overrides = flattened(overrides)
     if str(overrides.get("experiment")).endswith((".yaml", ".yml")):
-        from_file = flattened(read_yaml(absolute(overrides.pop("experiment"))))
+        from_file = flattened(upgraded(read_yaml(absolute(overrides.pop("experiment")))))
         overrides = overridden(
             {k: v for k, v in from_file.items() if k not in ("out", "resume")}, overrides
         )

@@ -91,6 +91,7 @@ class AugmentSettings(Section):
     mirror: bool
     gain_db: NonNegativeFloat
     snr_db: tuple[float, float] | None
+    clutter: Annotated[float, Field(ge=0, le=1)]
     mask: Share
     mixup: Share
 

@@ -89,6 +89,18 @@ def test_shift_gain_and_mask_stay_within_their_limits():
     assert hidden.all(-1).sum(1).max() == 2
 
 
+@pytest.mark.parametrize("shape", [(400, 5, 41), (400, 5, 3, 41)])
+def test_clutter_adds_one_narrow_ridge_anywhere_to_its_share_of_the_windows(shape):
+    floor = torch.full(shape, 1e-6)
+    rng = torch.Generator().manual_seed(0)
+    ratio = augmenter(clutter=0.25)(floor, torch.zeros(400, 5, 4), rng)[0] / floor
+    touched = ratio[ratio.flatten(1).amax(1) > 1]
+    assert len(touched) == pytest.approx(100, abs=25) and ratio.min() == 1
+    assert (touched > 2).sum(-1).max() <= 9
+    assert len(touched.argmax(-1).unique()) == 41
+    assert 20 * touched.amax(-1).log10().median() == pytest.approx(27.5, abs=6)
+
+
 def test_mixup_blends_inputs_and_targets_alike():
     values, targets = mixup([torch.arange(4.0), torch.eye(4)], 0.5, torch.Generator())
     assert torch.allclose(values, targets @ torch.arange(4.0))

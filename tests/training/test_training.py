@@ -9,6 +9,7 @@ from toys import QUICK, first_windows, same_weights, toy_recordings, write_track
 
 import radarrec
 from radarrec import RadarrecError, Recording
+from radarrec.training.optimizer import AdamW
 from radarrec.training.trainer import Trainer
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
@@ -114,6 +115,19 @@ def test_resuming_gives_the_weights_of_an_unbroken_run(monkeypatch, epochs_done,
     assert resumed.history["train_loss"].tolist() == pytest.approx(
         unbroken.history["train_loss"].tolist(), abs=0.05
     )
+
+
+def test_the_optimizer_equals_pytorchs_and_leaves_unused_weights_alone():
+    ours, theirs = ([torch.ones(5, requires_grad=True) for _ in range(2)] for _ in range(2))
+    optimizer, reference = AdamW(ours, 0.1), torch.optim.AdamW(theirs, weight_decay=0.1)
+    for lr in (0.3, 0.1, 0.02):
+        for weights in (ours, theirs):
+            (weights[0] * torch.arange(5)).sin().sum().backward()
+        optimizer.step(lr)
+        reference.param_groups[0]["lr"] = lr
+        reference.step()
+        reference.zero_grad()
+    assert torch.allclose(ours[0], theirs[0], atol=1e-6) and ours[1].equal(torch.ones(5))
 
 
 def test_no_run_overwrites_another(toy_run, tmp_path):
@@ -298,6 +312,7 @@ def test_an_epoch_waits_for_the_gpu_only_at_its_end(monkeypatch):
         "trainer.batch_size=4",
         "augment.shift=0.1",
         "augment.mask=0.2",
+        "augment.clutter=0.2",
         "noise.snr_db=9",
     )
     assert waits[-1] <= 2

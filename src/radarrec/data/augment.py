@@ -8,8 +8,11 @@ from torch import Generator, Tensor
 
 from radarrec.data.recording import RADIAL_SPEED
 from radarrec.dsp import add_receiver_noise
-from radarrec.dsp.arrays import per_window
+from radarrec.dsp.arrays import noise_floor, per_window
 from radarrec.settings import AugmentSettings
+
+CLUTTER_DB = (10.0, 45.0)  # over the noise floor
+CLUTTER_WIDTH_BINS, CLUTTER_WANDER_BINS = (0.6, 1.2), (0.0, 3.0)
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Augmenter:
     @property
     def changes_spectra(self) -> bool:
         s = self.settings
-        return bool(s.shift or s.mirror or s.gain_db or s.snr_db or s.mask)
+        return bool(s.shift or s.mirror or s.gain_db or s.snr_db or s.clutter or s.mask)
 
     def __call__(
         self, doppler: Tensor, kinematics: Tensor, rng: Generator
@@ -34,14 +37,14 @@ class Augmenter:
             doppler, kinematics = self._backwards(doppler, kinematics)
         if s.shift:
             doppler = _shifted(doppler, uniform(-s.shift, s.shift))
+        if s.clutter:
+            doppler = _with_clutter(doppler, s.clutter, rng)
         if s.snr_db:
             doppler = add_receiver_noise(doppler, uniform(*s.snr_db), rng)
         if s.gain_db:
             doppler = doppler * per_window(10 ** (uniform(-s.gain_db, s.gain_db) / 20), doppler)
         if s.mask:
-            background = per_window(
-                doppler.flatten(1).clamp_min(1e-30).log().mean(1).exp(), doppler
-            )
+            background = noise_floor(doppler)
             for axis in (1, -1):
                 hidden = _span(doppler, axis, uniform(), uniform(0, s.mask))
                 doppler = torch.where(hidden, background, doppler)
@@ -67,6 +70,27 @@ def _shifted(doppler: Tensor, shares: Tensor) -> Tensor:
     return doppler.gather(
         -1, source.view(len(doppler), *[1] * (doppler.ndim - 2), -1).expand_as(doppler)
     )
+
+
+def _with_clutter(doppler: Tensor, share: float, rng: Generator) -> Tensor:
+    """A narrow ridge through every range cell, in about `share` of the windows.
+
+    It wanders from frame to frame, as still clutter does in spectra centred on a moving target.
+    """
+    cells, device = doppler if doppler.ndim == 4 else doppler[:, :, None], doppler.device
+    windows, frames, depth, bins = cells.shape
+
+    def uniform(low: float, high: float) -> Tensor:
+        return low + (high - low) * torch.rand(windows, 1, 1, 1, generator=rng, device=device)
+
+    def normal(*shape: int) -> Tensor:
+        return torch.randn(windows, *shape, 1, generator=rng, device=device)
+
+    centre = uniform(0, bins) + uniform(*CLUTTER_WANDER_BINS) * normal(frames, 1)
+    distance = (torch.arange(bins, device=device) - centre).div_(uniform(*CLUTTER_WIDTH_BINS))
+    profile = distance.square_().clamp_max_(60).div_(-2).exp_()  # underflow is slow
+    level = noise_floor(cells) * 10 ** (uniform(*CLUTTER_DB) / 20) * (normal(1, depth) / 2).exp()
+    return torch.hypot(cells, (uniform(0, 1) < share) * level * profile).view_as(doppler)
 
 
 def _span(doppler: Tensor, axis: int, centre: Tensor, width: Tensor) -> Tensor:

@@ -36,6 +36,11 @@ def per_window(values: Tensor, like: Tensor) -> Tensor:
     return values.reshape(-1, *[1] * (like.ndim - 1))
 
 
+def noise_floor(doppler: Tensor, least: float = 1e-30) -> Tensor:
+    """Each window's geometric mean, shaped to broadcast. Most bins hold only noise."""
+    return doppler.clamp_min(least).log().mean(tuple(range(1, doppler.ndim)), keepdim=True).exp()
+
+
 def window_rms(doppler: Tensor) -> Tensor:
     """The root mean square of each window's centre cell, shaped to broadcast."""
     cell = centre_cell(doppler)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import yaml
 
+from radarrec.config import upgraded
 from radarrec.errors import RadarrecError, reading
 from radarrec.files import PathLike, absolute, read_json, write_text
 
@@ -25,7 +26,7 @@ CONFIG, METRICS, PREDICTIONS, HISTORY, SPLIT = (
 
 def read_config(folder: Path) -> dict[str, Any]:
     with reading(folder / CONFIG, "Give the folder of a run."):
-        return dict(yaml.safe_load((folder / CONFIG).read_text(encoding="utf-8")))
+        return upgraded(dict(yaml.safe_load((folder / CONFIG).read_text(encoding="utf-8"))))
 
 
 def write_config(folder: Path, config: dict[str, Any]) -> None:
