@@ -252,6 +252,17 @@ def kurtosis(options: argparse.Namespace) -> Iterator[Row]:
     )
 
 
+def clips(options: argparse.Namespace) -> Iterator[Row]:
+    signals = radarrec.load_dataset("sim_bistatic", recordings=120)
+    run = radarrec.train(*QUIET, "trainer.epochs=1", model="sk_resnet34", data=signals[:15])
+    recognizer = radarrec.load(run, options.device)
+    yield race(
+        "sk_resnet34 on 120 short clips, against one at a time",
+        lambda: recognizer.predict_many(signals),
+        lambda: [recognizer.predict(signal) for signal in signals],
+    )
+
+
 def loading(options: argparse.Namespace) -> Iterator[Row]:
     if options.rdrd is None:
         return
@@ -302,7 +313,7 @@ def models(options: argparse.Namespace) -> Iterator[Row]:
 
 PARTS = {
     part.__name__: part
-    for part in (training, study, inference, kurtosis, loading, commands, models)
+    for part in (training, study, inference, kurtosis, clips, loading, commands, models)
 }
 
 

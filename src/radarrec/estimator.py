@@ -79,12 +79,8 @@ class RadarClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return np.array(
-            [
-                self.recognizer_.predict(item).window_probabilities.mean(0)
-                for item in self._recordings(X)
-            ]
-        )
+        predictions = self.recognizer_.predict_many(self._recordings(X))
+        return np.array([item.window_probabilities.mean(0) for item in predictions])
 
     def predict(self, X: Any) -> np.ndarray:
         likeliest = self.predict_proba(X).argmax(1)

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 MOST_THREADS = 8  # more would only wait for the GIL
 # Two threads that each make thousands of short system calls spend their time passing the GIL.
 MANY_SMALL_FILES = threading.Lock()

@@ -12,6 +12,7 @@ from toys import QUICK, WINDOW, first_windows, tone, toy_recordings
 import radarrec
 from radarrec import RadarClassifier, RadarrecError
 from radarrec.inference import runtime
+from radarrec.settings import NoiseSettings
 
 
 @pytest.fixture
@@ -67,6 +68,24 @@ def test_a_stream_forgets_the_longest_silent_track(recognizer):
     assert steady is not None and len(stream) == 2
     stream.drop("steady")
     assert stream.push("steady", *frame) is None
+
+
+@pytest.mark.parametrize("kind", [None, "receiver", "scaled"])
+def test_recordings_score_alike_together_and_alone(kind):
+    options = (*QUICK, "trainer.epochs=1", "scaling.doppler=minmax")
+    recognizer = radarrec.load(radarrec.train(*options, data=toy_recordings(2)), "cpu")
+    noise = kind and NoiseSettings(snr_db=0, kind=kind, train=False, seed=0)
+    wanted = [
+        (toy_recordings(1, frames, seed=frames)[0], np.arange(frames - WINDOW + 1))
+        for frames in (8, 30, 400, 9, 200, 100)
+    ]
+    together = recognizer.score_windows(wanted, noise=noise)
+    for one, probabilities in zip(wanted, together, strict=True):
+        alone = recognizer.score_windows([one], noise=noise)[0]
+        assert probabilities == pytest.approx(alone, abs=1e-5)
+    clean = recognizer.predict_proba(*first_windows([item for item, _ in wanted]))
+    assert np.allclose([each[0] for each in together], clean, atol=1e-5) == (kind is None)
+    assert recognizer.predict_many([]) == []
 
 
 def test_a_threshold_gives_unknown(recognizer):

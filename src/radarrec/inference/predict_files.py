@@ -29,7 +29,7 @@ def predict_files(
     windows = Windows.cut(recordings, known.window, known.stride)
     # With no window at all, the first recording's own error says why.
     usable = [recordings[owner] for owner, _ in windows.by_recording()] or recordings
-    predictions = [recognizer.predict(item, stride, threshold) for item in usable]
+    predictions = recognizer.predict_many(usable, stride, threshold)
 
     rows = [[p.recording.name, p.label, f"{p.confidence:.3f}", len(p.starts)] for p in predictions]
     shown = rows[:MOST_SHOWN] if paths else rows

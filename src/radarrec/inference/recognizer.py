@@ -1,7 +1,7 @@
 """A trained model with everything around it. All scoring and prediction goes through here."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,15 +9,17 @@ import numpy as np
 import torch
 from torch import nn
 
-from radarrec.data.batches import chunk_size, with_receiver_noise
+from radarrec.data.batches import chunk_size
 from radarrec.data.dataset import same_axes
 from radarrec.data.recording import Recording, as_magnitudes, as_numbers, unnamed_columns
 from radarrec.data.signal import Signal
-from radarrec.data.windows import gather, window_starts
+from radarrec.data.windows import window_starts
+from radarrec.dsp.arrays import as_float_tensor
 from radarrec.errors import RadarrecError
-from radarrec.files import PathLike, absolute, digest
+from radarrec.files import PathLike, absolute
+from radarrec.inference.batching import merged, recording_batches
 from radarrec.inference.export import export_onnx
-from radarrec.inference.member import Description, Ensemble, Member, Noise
+from radarrec.inference.member import Description, Ensemble, Member
 from radarrec.inference.prediction import Prediction
 from radarrec.inference.runtime import Session, traced_session
 from radarrec.settings import NoiseSettings
@@ -76,15 +78,26 @@ class Recognizer:
         self, recording: Recording, stride: int | None = None, threshold: float = 0.0
     ) -> Prediction:
         """Probabilities for each window, and a verdict: "unknown" if below `threshold`."""
-        window = self.description.window
-        starts = window_starts(recording, window, stride or self.description.stride)
-        if not len(starts):
-            raise RadarrecError(
-                f"{recording.name} has no {window} unbroken frames, which the model needs. "
-                "Record for longer."
+        return self.predict_many([recording], stride, threshold)[0]
+
+    def predict_many(
+        self, recordings: Iterable[Recording], stride: int | None = None, threshold: float = 0.0
+    ) -> list[Prediction]:
+        """`predict` of each recording, and much faster where they are short."""
+        window, stride = self.description.window, stride or self.description.stride
+        wanted = [(item, window_starts(item, window, stride)) for item in recordings]
+        for item, starts in wanted:
+            if not len(starts):
+                raise RadarrecError(
+                    f"{item.name} has no {window} unbroken frames, which the model needs. "
+                    "Record for longer."
+                )
+        return [
+            Prediction(item, self.classes, starts, probabilities, threshold)
+            for (item, starts), probabilities in zip(
+                wanted, self.score_windows(wanted), strict=True
             )
-        probabilities = self.score_windows(recording, starts)
-        return Prediction(recording, self.classes, starts, probabilities, threshold)
+        ]
 
     def from_samples(self, samples: Any, sample_rate_hz: float, name: str = "signal") -> Recording:
         """Real or I/Q samples as a recording for `predict`, resampled as at training."""
@@ -137,7 +150,7 @@ class Recognizer:
         self._calls += 1
         if self._calls == CALLS_BEFORE_TRACING and self._suits_runtime:
             self._session = traced_session(self.network, self.description)
-        run, size = self._session or partial(self._forward, self.network), self._chunk
+        run, size = self._session or self._forward, self._chunk
         if self._session:
             fewest, most = THREAD_WINDOWS
             size = min(max(-(-len(doppler) // torch.get_num_threads()), fewest), most)
@@ -148,54 +161,32 @@ class Recognizer:
         chunks = list(each(lambda part: run(doppler[part], kinematics[part]), parts))
         return np.concatenate(chunks) if chunks else np.zeros((0, len(self.classes)), np.float32)
 
+    @torch.inference_mode()
     def score_windows(
         self,
-        recording: Recording,
-        starts: np.ndarray,
+        wanted: Sequence[tuple[Recording, np.ndarray]],
         members: Sequence[Member] | None = None,
         noise: NoiseSettings | None = None,
-    ) -> np.ndarray:
-        """Probabilities of some of a recording's windows, by some of the folds."""
+    ) -> list[np.ndarray]:
+        """For each recording, the probabilities of the windows at its starts, by some folds."""
         network = self.network if members is None else Ensemble(list(members))
-        doppler, kinematics = recording.doppler, self.kinematics_of(recording)
-        draws = None
-        if noise is not None and noise.snr_db is not None:
-            # Seeded by the content, so that every model meets the same noise.
-            draws = (
-                noise,
-                torch.Generator(self.device).manual_seed(
-                    int(digest([noise.seed, recording.fingerprint]), 16)
-                ),
+        batches = chain.from_iterable(
+            recording_batches(
+                item, self.kinematics_of(item), starts, self.description, noise, self.device
             )
-        elif len(self._input_shape) == 2:
-            doppler = recording.spectra
-        window = self.description.window
-        size = chunk_size((window, *doppler.shape[1:]))
-        probabilities = np.empty((len(starts), len(self.classes)), np.float32)
-        for first in range(0, len(starts), size):
-            windows = [
-                gather(x, starts[first : first + size], window) for x in (doppler, kinematics)
-            ]
-            probabilities[first : first + size] = self._forward(
-                network, windows[0], windows[1], draws
-            )
-        return probabilities
+            for item, starts in wanted
+        )
+        edges = np.cumsum([0, *(len(starts) for _, starts in wanted)])
+        probabilities, done = torch.empty(edges[-1], len(self.classes), device=self.device), 0
+        for batch in merged(batches, self._chunk):
+            probabilities[done : done + len(batch.doppler)] = network(*batch)
+            done += len(batch.doppler)
+        return np.split(probabilities.cpu().numpy(), edges[1:])[:-1]
 
     @torch.inference_mode()
-    def _forward(
-        self,
-        network: nn.Module,
-        doppler: np.ndarray,
-        kinematics: np.ndarray,
-        noise: Noise | None = None,
-    ) -> np.ndarray:
-        spectra, track = (
-            torch.from_numpy(np.require(x, requirements="W")).to(self.device)
-            for x in (doppler, kinematics)
-        )
-        if noise is not None:
-            spectra = with_receiver_noise(spectra, *noise)
-        return network(spectra, track, noise).cpu().numpy()
+    def _forward(self, *inputs: np.ndarray) -> np.ndarray:
+        tensors = (as_float_tensor(values).to(self.device) for values in inputs)
+        return self.network(*tensors).cpu().numpy()
 
     def kinematics_of(self, recording: Recording) -> np.ndarray:
         """The recording's kinematics in the model's order, provided that the recording fits."""

@@ -1,15 +1,17 @@
 """Scoring a recognizer on labelled recordings, never on any that shaped it."""
 
-from collections import Counter
-from dataclasses import replace
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from radarrec.data.dataset import Dataset
+from radarrec.data.recording import Recording
 from radarrec.data.windows import window_starts
 from radarrec.errors import RadarrecError, some
+from radarrec.inference.member import Member
 from radarrec.inference.prediction import Prediction, window_table
 from radarrec.inference.recognizer import Recognizer
 from radarrec.settings import NoiseSettings
@@ -17,6 +19,16 @@ from radarrec.training.metrics import all_scores, window_scores
 
 FEW_GROUPS = 20
 NEW = -1  # the fold of a recording that was not in the run
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Windows of one recording, and the folds' models that may score them."""
+
+    recording: Recording
+    fold: int
+    scorers: tuple[Member, ...]
+    starts: np.ndarray
 
 
 def score(
@@ -33,22 +45,22 @@ def score(
     spellings = {name.casefold(): name for name in known.classes} | {
         name: name for name in known.classes
     }
-    predictions, folds, new = [], [], 0
+    tasks, new = [], 0
     left_out: Counter[str] = Counter()
     for recording, fingerprint in zip(dataset, dataset.fingerprints, strict=True):
         label = spellings.get(str(recording.label)) or spellings.get(
             str(recording.label).casefold()
         )
-        jobs = [
-            (k, [m], np.array(m.held_out[fingerprint]))
+        jobs: list[tuple[int, tuple[Member, ...], np.ndarray]] = [
+            (k, (m,), np.array(m.held_out[fingerprint]))
             for k, m in enumerate(members)
             if fingerprint in m.held_out
         ]
-        strangers = [
+        strangers = tuple(
             m
             for m, groups in zip(members, seen_groups, strict=True)
             if recording.group not in groups
-        ]
+        )
         starts = window_starts(recording, known.window, known.stride)
         if label is None:
             left_out[f"of class {recording.label}, which the model does not know"] += 1
@@ -61,18 +73,16 @@ def score(
         else:
             new += not jobs
             recording = recording if label == recording.label else replace(recording, label=label)
-            for fold, scorers, chosen in jobs or [(NEW, strangers, starts)]:
-                probabilities = recognizer.score_windows(recording, chosen, scorers, noise)
-                predictions.append(Prediction(recording, known.classes, chosen, probabilities))
-                folds += [fold] * len(chosen)
+            tasks += [Task(recording, *job) for job in jobs or [(NEW, strangers, starts)]]
 
     omissions = [f"Left out {count} recording(s) {reason}." for reason, count in left_out.items()]
-    if not predictions:
+    if not tasks:
         raise RadarrecError(
             f"Nothing is left to score. {' '.join(omissions)} Give new recordings of "
             f"{some(known.classes, 8)}."
         )
-    table = window_table(predictions).assign(fold=folds)
+    folds = [task.fold for task in tasks for _ in task.starts]
+    table = window_table(_predictions(recognizer, tasks, noise)).assign(fold=folds)
     metrics = all_scores(table, known.classes)
     protocol = known.protocol
     if new:
@@ -89,6 +99,21 @@ def score(
         "left_out": omissions,
         "notes": _interval_notes(metrics, one_hold_out=set(folds) == {0}),
     }
+
+
+def _predictions(
+    recognizer: Recognizer, tasks: list[Task], noise: NoiseSettings
+) -> list[Prediction]:
+    by_scorers = defaultdict(list)
+    for task in tasks:
+        by_scorers[task.scorers].append(task)
+    found: dict[Task, np.ndarray] = {}
+    for scorers, alike in by_scorers.items():
+        wanted = [(task.recording, task.starts) for task in alike]
+        found.update(zip(alike, recognizer.score_windows(wanted, scorers, noise), strict=True))
+    return [
+        Prediction(task.recording, recognizer.classes, task.starts, found[task]) for task in tasks
+    ]
 
 
 def _fold_scores(fold: int, rows: pd.DataFrame, classes: tuple[str, ...]) -> dict[str, Any]:
