@@ -61,6 +61,8 @@ def _local(workers: int | None, jobs: int, device: str) -> Iterator[Submit]:
     )
     # loky would take a loaded dataset for a leak, and replace the worker that holds it.
     limits["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"
+    # glibc would hand each step's tensors back to the system, and fault them in again.
+    limits |= {"MALLOC_TRIM_THRESHOLD_": str(2**30), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
     pool = loky.ProcessPoolExecutor(
         workers, initializer=_start_worker, initargs=(free_gpus, os.getpid()), env=limits
     )
