@@ -30,7 +30,9 @@ class Augmenter:
         self, doppler: Tensor, kinematics: Tensor, rng: Generator
     ) -> tuple[Tensor, Tensor]:
         def uniform(low: float = 0, high: float = 1) -> Tensor:
-            return low + (high - low) * torch.rand(len(doppler), generator=rng, device=rng.device)
+            return low + (high - low) * torch.rand(
+                len(doppler), generator=rng, device=doppler.device
+            )
 
         s = self.settings
         if s.mirror:
@@ -106,5 +108,5 @@ def _span(doppler: Tensor, axis: int, centre: Tensor, width: Tensor) -> Tensor:
 
 def mixup(tensors: Sequence[Tensor], most: float, rng: Generator) -> list[Tensor]:
     """Blend up to `most` of its neighbour in the batch into each window, and into its target."""
-    share = most * torch.rand(len(tensors[0]), generator=rng, device=rng.device)
+    share = most * torch.rand(len(tensors[0]), generator=rng, device=tensors[0].device)
     return [torch.lerp(item, item.roll(1, 0), per_window(share, item)) for item in tensors]

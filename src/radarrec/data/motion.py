@@ -1,6 +1,7 @@
 """Kinematics that do not depend on where the radar stands."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import torch
@@ -21,6 +22,7 @@ def motion_columns(columns: Sequence[str]) -> tuple[str, ...]:
     return (*MOTION, *(name for name in columns if name not in POSITION))
 
 
+@cache
 def _parabola(frames: int) -> np.ndarray:
     """Matrices [3, T, T] that give the value, slope and curvature of a least-squares parabola.
 

@@ -30,8 +30,10 @@ def uses_bfloat16(precision: str, device: torch.device) -> bool:
 
 
 def class_weights(batches: Batches, settings: TrainerSettings) -> Tensor | None:
+    if not settings.class_weights:
+        return None
     counts = batches.labels.bincount(minlength=batches.class_count)
-    return counts.float().mean() / counts if settings.class_weights else None
+    return counts.float().mean() / counts
 
 
 @torch.no_grad()
