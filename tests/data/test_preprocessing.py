@@ -92,13 +92,25 @@ def test_shift_gain_and_mask_stay_within_their_limits():
 @pytest.mark.parametrize("shape", [(400, 5, 41), (400, 5, 3, 41)])
 def test_clutter_adds_one_narrow_ridge_anywhere_to_its_share_of_the_windows(shape):
     floor = torch.full(shape, 1e-6)
-    rng = torch.Generator().manual_seed(0)
-    ratio = augmenter(clutter=0.25)(floor, torch.zeros(400, 5, 4), rng)[0] / floor
+    floor[..., :5] = 0  # a notch must not pull the ridge's level down
+    ratio = augmenter(clutter=0.25).cluttered(floor, torch.Generator().manual_seed(0)) / 1e-6
+    assert ratio[..., 5:].min() == 1
     touched = ratio[ratio.flatten(1).amax(1) > 1]
-    assert len(touched) == pytest.approx(100, abs=25) and ratio.min() == 1
+    assert len(touched) == pytest.approx(100, abs=25)
     assert (touched > 2).sum(-1).max() <= 9
     assert len(touched.argmax(-1).unique()) == 41
     assert 20 * touched.amax(-1).log10().median() == pytest.approx(27.5, abs=6)
+
+
+def test_clutter_leaves_the_stated_noise_level_alone():
+    def level(clutter):
+        options = (*QUICK, "scaling.doppler=magnitude", "noise.snr_db=-10")
+        data = toy_recordings(bins=256)
+        train = radarrec.torch_datasets(*options, augment={"clutter": clutter}, data=data)["train"]
+        return torch.stack([window[0].median() for window in train]).mean().item()
+
+    torch.manual_seed(0)
+    assert level(1) == pytest.approx(level(0), rel=0.05)
 
 
 def test_mixup_blends_inputs_and_targets_alike():

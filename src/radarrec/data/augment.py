@@ -39,8 +39,6 @@ class Augmenter:
             doppler, kinematics = self._backwards(doppler, kinematics)
         if s.shift:
             doppler = _shifted(doppler, uniform(-s.shift, s.shift))
-        if s.clutter:
-            doppler = _with_clutter(doppler, s.clutter, rng)
         if s.snr_db:
             doppler = add_receiver_noise(doppler, uniform(*s.snr_db), rng)
         if s.gain_db:
@@ -51,6 +49,11 @@ class Augmenter:
                 hidden = _span(doppler, axis, uniform(), uniform(0, s.mask))
                 doppler = torch.where(hidden, background, doppler)
         return doppler, kinematics
+
+    def cluttered(self, doppler: Tensor, rng: Generator) -> Tensor:
+        """To follow any added noise, whose level would otherwise rise with the clutter's."""
+        share = self.settings.clutter
+        return _with_clutter(doppler, share, rng) if share else doppler
 
     def _backwards(self, doppler: Tensor, kinematics: Tensor) -> tuple[Tensor, Tensor]:
         """Half of the shuffled batch in reverse, so that what approached recedes."""

@@ -99,9 +99,11 @@ class Batches:
             frames.index_select(0, rows).unflatten(0, (len(starts), len(self._frames)))
             for frames in (self._doppler, self._kinematics)
         )
-        if augment and self.augmenter:
-            doppler, kinematics = self.augmenter(doppler, kinematics, rng)
-        return with_receiver_noise(doppler, self.noise, rng), kinematics
+        if not (augment and self.augmenter):
+            return with_receiver_noise(doppler, self.noise, rng), kinematics
+        doppler, kinematics = self.augmenter(doppler, kinematics, rng)
+        doppler = with_receiver_noise(doppler, self.noise, rng)
+        return self.augmenter.cluttered(doppler, rng), kinematics
 
     def _scaled(self, doppler: Tensor, kinematics: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
         doppler = doppler if self._scaled_once else self.scaler.doppler(doppler, kinematics)

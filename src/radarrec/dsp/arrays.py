@@ -36,9 +36,16 @@ def per_window(values: Tensor, like: Tensor) -> Tensor:
     return values.reshape(-1, *[1] * (like.ndim - 1))
 
 
-def noise_floor(doppler: Tensor, least: float = 1e-30) -> Tensor:
-    """Each window's geometric mean, shaped to broadcast. Most bins hold only noise."""
-    return doppler.clamp_min(least).log().mean(tuple(range(1, doppler.ndim)), keepdim=True).exp()
+def noise_floor(doppler: Tensor) -> Tensor:
+    """Each window's geometric mean, shaped to broadcast. Most bins hold only noise.
+
+    Blanked bins have no level, and do not count.
+    """
+    heard, axes = doppler.sign(), tuple(range(1, doppler.ndim))
+    log = (doppler.clamp_min(1e-30).log_() * heard).mean(axes, keepdim=True)
+    return (log / heard.mean(axes, keepdim=True).clamp_min(1e-9)).exp() * heard.amax(
+        axes, keepdim=True
+    )
 
 
 def window_rms(doppler: Tensor) -> Tensor:

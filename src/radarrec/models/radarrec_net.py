@@ -4,7 +4,7 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from radarrec.dsp.arrays import centre_cell, noise_floor
+from radarrec.dsp.arrays import centre_cell
 from radarrec.dsp.kurtosis import MIN_FRAMES, spectral_kurtosis
 from radarrec.models.layers import Classifier, resized
 from radarrec.settings import Share
@@ -105,7 +105,8 @@ class RadarrecNet(Classifier):
 
     def features(self, doppler: Tensor, kinematics: Tensor) -> Tensor:
         cells = doppler if self.range_cells > 1 else centre_cell(doppler)[:, :, None]
-        cells = cells / noise_floor(cells, least=1e-6)
+        # Most bins hold noise, so the geometric mean is the floor, and the result an SNR.
+        cells = cells / cells.clamp_min(1e-6).log().mean((1, 2, 3), keepdim=True).exp()
         views = [
             self.waterfall((cells + 0.5).log().transpose(2, 3)),
             self.spectra(self._integrated(cells).transpose(1, 2)[:, None]),
