@@ -14,15 +14,31 @@ MOST_THREADS = 8  # more would only wait for the GIL
 MANY_SMALL_FILES = threading.Lock()
 
 
-@cache
-def _pool(threads: int, process: int) -> ThreadPoolExecutor:
-    """Kept, since starting threads takes as long as scoring a batch. A fork needs its own."""
-    return ThreadPoolExecutor(threads, "radarrec")
+def thread_count() -> int:
+    import torch
+
+    # Once the main thread has ended, Python's executors take no more work.
+    return min(torch.get_num_threads(), MOST_THREADS) if threading.main_thread().is_alive() else 1
 
 
 def thread_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """`work` must not call this in turn, as the threads are shared."""
-    import torch
+    """On threads of its own, so that nothing goes on after an error or Ctrl-C."""
+    if (threads := thread_count()) == 1:
+        return list(map(work, items))
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
-    threads = min(torch.get_num_threads(), MOST_THREADS)
-    return list((_pool(threads, os.getpid()).map if threads > 1 else map)(work, items))
+
+def brief_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """On shared threads, for work that takes less time than starting new ones would."""
+    threads = thread_count()
+    return list((_shared_pool(threads, os.getpid()).map if threads > 1 else map)(work, items))
+
+
+@cache
+def _shared_pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork leaves the threads behind."""
+    return ThreadPoolExecutor(threads, "radarrec")

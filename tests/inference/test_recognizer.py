@@ -1,5 +1,7 @@
 import copy
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -37,6 +39,19 @@ def test_threads_keep_the_windows_in_order(recognizer, monkeypatch, count):
     eager, *_, threaded = (recognizer.predict_proba(*windows) for _ in range(4))
     assert recognizer.runtime == "ONNX Runtime" and threaded.shape == (count, 3)
     assert threaded == pytest.approx(eager, abs=1e-5)
+
+
+def test_a_thread_can_score_after_the_main_one_has_ended(toy_run):
+    program = """
+import sys, threading, numpy, radarrec, torch
+torch.set_num_threads(2)
+recognizer = radarrec.load(sys.argv[1], "cpu")
+def score():
+    return recognizer.predict_proba(numpy.ones((20, 8, 24)), numpy.ones((20, 8, 4)))
+score(), score(), score()
+threading.Thread(target=lambda: (threading.main_thread().join(), print(len(score())))).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", program, toy_run.path]).strip() == b"20"
 
 
 def test_streams_equal_the_batch_results(recognizer):

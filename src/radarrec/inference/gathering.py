@@ -30,7 +30,7 @@ def recording_batches(
     noise: NoiseSettings | None,
     device: torch.device,
 ) -> Iterator[Batch]:
-    draws, all_cells = None, len(known.input_shape) == 3
+    draws, all_cells = None, len(known.input_shape) == 3  # `known.all_cells` is slow
     if noise is not None and noise.snr_db is not None:
         # Seeded by the content and drawn for every cell, so that all models meet the same noise.
         seed = int(digest([noise.seed, recording.fingerprint]), 16)

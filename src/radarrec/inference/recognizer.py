@@ -17,13 +17,13 @@ from radarrec.data.windows import window_starts
 from radarrec.dsp.arrays import as_float_tensor
 from radarrec.errors import RadarrecError
 from radarrec.files import PathLike, absolute
-from radarrec.inference.batching import merged, recording_batches
 from radarrec.inference.export import export_onnx
+from radarrec.inference.gathering import merged, recording_batches
 from radarrec.inference.member import Description, Ensemble, Member
 from radarrec.inference.prediction import Prediction
 from radarrec.inference.runtime import Session, traced_session
 from radarrec.settings import NoiseSettings
-from radarrec.threads import thread_map
+from radarrec.threads import brief_map, thread_count
 
 if TYPE_CHECKING:
     from radarrec.inference.stream import Stream
@@ -153,11 +153,11 @@ class Recognizer:
         run, size = self._session or self._forward, self._chunk
         if self._session:
             fewest, most = THREAD_WINDOWS
-            size = min(max(-(-len(doppler) // torch.get_num_threads()), fewest), most)
+            size = min(max(-(-len(doppler) // thread_count()), fewest), most)
         if 0 < len(doppler) <= size:
             return run(doppler, kinematics)
         parts = [slice(first, first + size) for first in range(0, len(doppler), size)]
-        each = thread_map if self._session else map
+        each = brief_map if self._session else map
         chunks = list(each(lambda part: run(doppler[part], kinematics[part]), parts))
         return np.concatenate(chunks) if chunks else np.zeros((0, len(self.classes)), np.float32)
 
