@@ -117,9 +117,12 @@ def test_resuming_gives_the_weights_of_an_unbroken_run(monkeypatch, epochs_done,
     )
 
 
-def test_the_optimizer_equals_pytorchs_and_leaves_unused_weights_alone():
-    ours, theirs = ([torch.ones(5, requires_grad=True) for _ in range(2)] for _ in range(2))
+def test_the_optimizer_equals_pytorchs_and_takes_strided_lazy_and_unused_weights():
+    ours = [torch.nn.Parameter(torch.ones(10)[::2]), torch.nn.UninitializedParameter()]
+    theirs = [torch.ones(5, requires_grad=True)]
     optimizer, reference = AdamW(ours, 0.1), torch.optim.AdamW(theirs, weight_decay=0.1)
+    ours[1].materialize((5,))
+    torch.nn.init.ones_(ours[1])
     for lr in (0.3, 0.1, 0.02):
         for weights in (ours, theirs):
             (weights[0] * torch.arange(5)).sin().sum().backward()

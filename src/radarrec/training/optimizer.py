@@ -18,14 +18,20 @@ PYTORCH_DEFAULTS: dict[str, Any] = dict(  # noqa: C408
 class AdamW:
     def __init__(self, parameters: Iterable[Tensor], weight_decay: float) -> None:
         self.parameters, self.weight_decay = list(parameters), weight_decay
-        self.state = {
-            index: {
+        self.state: dict[int, dict[str, Tensor]] = {}
+
+    def _state_of(self, index: int) -> dict[str, Tensor]:
+        """Made on first use, when even a lazy layer has its shape."""
+        if index not in self.state:
+            weights = self.parameters[index]
+            if weights.stride() != torch.empty_like(weights).stride():
+                weights.data = weights.data.contiguous()  # the fused step misreads a view with gaps
+            self.state[index] = {
                 "exp_avg": torch.zeros_like(weights),
                 "exp_avg_sq": torch.zeros_like(weights),
                 "step": torch.zeros((), device=weights.device),
             }
-            for index, weights in enumerate(self.parameters)
-        }
+        return self.state[index]
 
     @torch.no_grad()
     def step(self, lr: float) -> None:
@@ -35,7 +41,8 @@ class AdamW:
         }
         gradients: Any = [weights.grad for weights in moved.values()]
         means, squares, steps = (
-            [self.state[index][key] for index in moved] for key in ("exp_avg", "exp_avg_sq", "step")
+            [self._state_of(index)[key] for index in moved]
+            for key in ("exp_avg", "exp_avg_sq", "step")
         )
         adamw(
             list(moved.values()), gradients, means, squares, [], steps,
@@ -50,4 +57,4 @@ class AdamW:
     def load_state_dict(self, saved: dict[str, Any]) -> None:
         for index, tensors in saved["state"].items():
             for key, tensor in tensors.items():
-                self.state[index][key].copy_(tensor)
+                self._state_of(index)[key].copy_(tensor)
