@@ -86,8 +86,10 @@ def overridden(base: Overrides, overrides: Mapping[str, Any]) -> Overrides:
 
 def upgraded(config: dict[str, Any]) -> dict[str, Any]:
     """A run's config.yaml from any release, with later settings as that run in effect had them."""
-    if {"data.in_memory", "augment.mixup"} <= flattened(config).keys():  # not a user's own file
-        return {**config, "augment": {"clutter": 0.0, **config.get("augment", {})}}
+    keys = flattened(config).keys()
+    written_by_a_run = {"data.in_memory", "augment.mixup"} <= keys
+    if written_by_a_run and "augment.clutter" not in keys:
+        return {**config, "augment": {**config.get("augment", {}), "clutter": 0.0}}
     return config
 
 

@@ -125,4 +125,4 @@ def run_export(arguments: Namespace) -> None:
     path = load(run, "cpu").export(
         unused(overrides.get("out") or model_file(run).with_suffix(".onnx"))
     )
-    print(f"Wrote {path}, which agrees with PyTorch at batch sizes 1, 2 and 7.")
+    print(f"Wrote {path}, which agrees with PyTorch.")

@@ -23,11 +23,8 @@ def read_text(path: Path) -> str:
 
 def read_table(path: Path) -> tuple[list[str], np.ndarray]:
     """The names of the numeric columns, if they have any, and their values [rows, columns]."""
-    return parse_table(read_text(path), path)
-
-
-def parse_table(text: str, path: Path) -> tuple[list[str], np.ndarray]:
-    lines = [line for line in text.replace("\u2212", "-").splitlines() if line.strip(_PADDING)]
+    text = read_text(path).replace("\u2212", "-")
+    lines = [line for line in text.splitlines() if line.strip(_PADDING)]
     # Rows from the later half show the layout, clear of any titles.
     samples = lines[len(lines) // 2 :][:5] or [""]
     separator = next((mark for mark in (";", "\t", ",") if mark in samples[0]), None)

@@ -78,7 +78,7 @@ class BoostedTrees(nn.Module):
         )
 
     def get_extra_state(self) -> Tensor:
-        """The trees in XGBoost's own JSON format, so that a state dict needs no pickle."""
+        """The trees in XGBoost's own binary format, so that a state dict needs no pickle."""
         raw = bytearray() if self.booster is None else self.booster.save_raw("ubj")
         return torch.from_numpy(np.array(raw, np.uint8))
 

@@ -51,8 +51,10 @@ def score(
         label = spellings.get(str(recording.label)) or spellings.get(
             str(recording.label).casefold()
         )
-        jobs: list[tuple[int, tuple[Member, ...], np.ndarray]] = [
-            (k, (m,), np.array(m.held_out[fingerprint]))
+        if label not in (None, recording.label):
+            recording = replace(recording, label=label)
+        held_out = [
+            Task(recording, k, (m,), np.array(m.held_out[fingerprint]))
             for k, m in enumerate(members)
             if fingerprint in m.held_out
         ]
@@ -64,16 +66,15 @@ def score(
         starts = window_starts(recording, known.window, known.stride)
         if label is None:
             left_out[f"of class {recording.label}, which the model does not know"] += 1
-        elif not jobs and fingerprint in seen:
+        elif not held_out and fingerprint in seen:
             left_out["that the model was trained or validated on"] += 1
-        elif not jobs and not strangers:
+        elif not held_out and not strangers:
             left_out["in groups that the model was trained on (rename a group that is new)"] += 1
         elif not len(starts):
             left_out[f"without {known.window} unbroken frames"] += 1
         else:
-            new += not jobs
-            recording = recording if label == recording.label else replace(recording, label=label)
-            tasks += [Task(recording, *job) for job in jobs or [(NEW, strangers, starts)]]
+            new += not held_out
+            tasks += held_out or [Task(recording, NEW, strangers, starts)]
 
     omissions = [f"Left out {count} recording(s) {reason}." for reason, count in left_out.items()]
     if not tasks:

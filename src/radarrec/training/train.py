@@ -17,10 +17,18 @@ from radarrec.inference.devices import pick_device
 from radarrec.inference.recognizer import Recognizer
 from radarrec.inference.storage import MODEL_FILE
 from radarrec.settings import RunSettings
-from radarrec.training import run as files
 from radarrec.training.folds import CHECKPOINTS, FoldTrainer, TrainedFold, validation_scores
 from radarrec.training.plan import Plan
-from radarrec.training.run import Run
+from radarrec.training.run import (
+    CONFIG,
+    HISTORY,
+    METRICS,
+    PREDICTIONS,
+    SPLIT,
+    Run,
+    read_config,
+    write_config,
+)
 from radarrec.training.scoring import score
 
 RUNS = Path("runs")
@@ -34,7 +42,7 @@ def train(settings: RunSettings, dataset: Dataset | None = None) -> Run:
     folder = folder or numbered_folder(RUNS.resolve() / name)
     with locked(folder):
         _check_folder(folder, settings)
-        if (folder / files.METRICS).exists():
+        if (folder / METRICS).exists():
             if Run(folder).metrics["data_fingerprint"] != plan.dataset.fingerprint:
                 raise RadarrecError(
                     f"The data has changed since {folder} finished. Choose another out=."
@@ -42,8 +50,8 @@ def train(settings: RunSettings, dataset: Dataset | None = None) -> Run:
             log.info("%s is already finished, so nothing was trained.", folder)
             return Run(folder)
         log.info("Training %s on %s into %s", settings.model.name, plan.dataset, folder)
-        files.write_config(folder, settings.model_dump(mode="json"))
-        write_csv(folder / files.SPLIT, _split_table(plan))
+        write_config(folder, settings.model_dump(mode="json"))
+        write_csv(folder / SPLIT, _split_table(plan))
         folds = FoldTrainer(plan, device, folder).train()
         recognizer = Recognizer(plan.description, [fold.member for fold in folds], device)
         recognizer.save(folder / MODEL_FILE)
@@ -51,7 +59,7 @@ def train(settings: RunSettings, dataset: Dataset | None = None) -> Run:
             {"fold": k, **row} for k, fold in enumerate(folds) for row in fold.history
         )
         if len(history):
-            write_csv(folder / files.HISTORY, history)
+            write_csv(folder / HISTORY, history)
         predictions, metrics = score(recognizer, plan.dataset, settings.noise)
         metrics |= _training_facts(plan, folds, history) | {
             "left_out": [],
@@ -71,12 +79,12 @@ def write_results(
     metrics: dict[str, Any],
     history: pd.DataFrame,
 ) -> None:
-    write_csv(folder / files.PREDICTIONS, predictions)
+    write_csv(folder / PREDICTIONS, predictions)
     if settings.report != "none":
         from radarrec.reports.run_report import write_run_report
 
         write_run_report(folder, settings, metrics, history, recognizer, dataset)
-    write_json(folder / files.METRICS, metrics)  # last, since it marks the run as finished
+    write_json(folder / METRICS, metrics)  # last, since it marks the run as finished
 
 
 def _chosen_folder(settings: RunSettings) -> Path | None:
@@ -85,10 +93,8 @@ def _chosen_folder(settings: RunSettings) -> Path | None:
         _check_folder(settings.out, settings)
     if settings.out or not settings.resume:
         return settings.out
-    for config in sorted(RUNS.resolve().glob(f"*/{files.CONFIG}"), reverse=True):
-        if not config.with_name(files.METRICS).exists() and not _differences(
-            config.parent, settings
-        ):
+    for config in sorted(RUNS.resolve().glob(f"*/{CONFIG}"), reverse=True):
+        if not config.with_name(METRICS).exists() and not _differences(config.parent, settings):
             return config.parent
     raise RadarrecError(f"{RUNS} has no unfinished run with these settings. Name it with out=DIR.")
 
@@ -96,10 +102,10 @@ def _chosen_folder(settings: RunSettings) -> Path | None:
 def _check_folder(folder: Path, settings: RunSettings) -> None:
     held = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
     held = {name for name in held if not name.startswith(".partial-")}
-    nothing_trained = held - {LOCK} in (set(), {files.CONFIG, files.SPLIT})
+    nothing_trained = held - {LOCK} in (set(), {CONFIG, SPLIT})
     if nothing_trained and not folder.is_file():
         return
-    if not (settings.resume and files.CONFIG in held):
+    if not (settings.resume and CONFIG in held):
         raise RadarrecError(
             f"{folder} already exists. Choose another out=, or finish its run with resume=true."
         )
@@ -111,7 +117,7 @@ def _check_folder(folder: Path, settings: RunSettings) -> None:
 
 
 def _differences(folder: Path, settings: RunSettings) -> list[str]:
-    saved = flattened(files.read_config(folder))
+    saved = flattened(read_config(folder))
     return [
         f"{key}={saved.get(key)}"
         for key, value in flattened(settings.recipe()).items()
