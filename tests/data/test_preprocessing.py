@@ -93,7 +93,7 @@ def test_shift_gain_and_mask_stay_within_their_limits():
 def test_clutter_adds_one_narrow_ridge_anywhere_to_its_share_of_the_windows(shape):
     floor = torch.full(shape, 1e-6)
     floor[..., :5] = 0  # a notch must not pull the ridge's level down
-    ratio = augmenter(clutter=0.25).cluttered(floor, torch.Generator().manual_seed(0)) / 1e-6
+    ratio = augmenter(clutter=0.25).cluttered(floor, floor, torch.Generator().manual_seed(0)) / 1e-6
     assert ratio[..., 5:].min() == 1
     touched = ratio[ratio.flatten(1).amax(1) > 1]
     assert len(touched) == pytest.approx(100, abs=25)

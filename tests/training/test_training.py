@@ -201,6 +201,14 @@ def test_batchnorm_holds_the_training_datas_statistics(toy_run):
     assert torch.allclose(encoder.norm.running_mean, features.mean((0, 2, 3)), atol=1e-4)
 
 
+def test_batchnorm_holds_the_statistics_that_augmentation_gave_it():
+    def variance(*augmentation):
+        run = train("trainer.lr=1e-12", "trainer.epochs=1", *augmentation)
+        return radarrec.load(run, "cpu").model.doppler.norm.running_var.mean()
+
+    assert variance("augment.gain_db=40") > 2 * variance()
+
+
 @pytest.mark.parametrize("protocol", ["split.folds=1", "split.folds=3", "split.by=window"])
 def test_eval_reproduces_the_run(toy_folder, protocol):
     options = (

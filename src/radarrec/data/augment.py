@@ -50,10 +50,10 @@ class Augmenter:
                 doppler = torch.where(hidden, background, doppler)
         return doppler, kinematics
 
-    def cluttered(self, doppler: Tensor, rng: Generator) -> Tensor:
-        """To follow any added noise, whose level would otherwise rise with the clutter's."""
+    def cluttered(self, noisy: Tensor, clean: Tensor, rng: Generator) -> Tensor:
+        """Added noise and clutter are both sized by `clean`, so that neither raises the other."""
         share = self.settings.clutter
-        return _with_clutter(doppler, share, rng) if share else doppler
+        return torch.hypot(noisy, _clutter(clean, share, rng)) if share else noisy
 
     def _backwards(self, doppler: Tensor, kinematics: Tensor) -> tuple[Tensor, Tensor]:
         """Half of the shuffled batch in reverse, so that what approached recedes."""
@@ -77,7 +77,7 @@ def _shifted(doppler: Tensor, shares: Tensor) -> Tensor:
     )
 
 
-def _with_clutter(doppler: Tensor, share: float, rng: Generator) -> Tensor:
+def _clutter(doppler: Tensor, share: float, rng: Generator) -> Tensor:
     """A narrow ridge through every range cell, in about `share` of the windows.
 
     It wanders from frame to frame, as still clutter does in spectra centred on a moving target.
@@ -95,7 +95,7 @@ def _with_clutter(doppler: Tensor, share: float, rng: Generator) -> Tensor:
     distance = (torch.arange(bins, device=device) - centre).div_(uniform(*CLUTTER_WIDTH_BINS))
     profile = distance.square_().clamp_max_(60).div_(-2).exp_()  # underflow is slow
     level = noise_floor(cells) * 10 ** (uniform(*CLUTTER_DB) / 20) * (normal(1, depth) / 2).exp()
-    return torch.hypot(cells, (uniform(0, 1) < share) * level * profile).view_as(doppler)
+    return ((uniform(0, 1) < share) * level * profile).view_as(doppler)
 
 
 def _span(doppler: Tensor, axis: int, centre: Tensor, width: Tensor) -> Tensor:

@@ -102,8 +102,8 @@ class Batches:
         if not (augment and self.augmenter):
             return with_receiver_noise(doppler, self.noise, rng), kinematics
         doppler, kinematics = self.augmenter(doppler, kinematics, rng)
-        doppler = with_receiver_noise(doppler, self.noise, rng)
-        return self.augmenter.cluttered(doppler, rng), kinematics
+        noisy = with_receiver_noise(doppler, self.noise, rng)
+        return self.augmenter.cluttered(noisy, doppler, rng), kinematics
 
     def _scaled(self, doppler: Tensor, kinematics: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
         doppler = doppler if self._scaled_once else self.scaler.doppler(doppler, kinematics)

@@ -162,7 +162,10 @@ class Trainer:
 
     @torch.no_grad()
     def _measure_batchnorm(self, windows: int) -> None:
-        """Running statistics lag behind the weights, which makes held-out scores erratic."""
+        """Running statistics lag behind the weights, which makes held-out scores erratic.
+
+        The windows are augmented, since the weights are fitted to the statistics of such batches.
+        """
         norms = [m for m in self.model.modules() if isinstance(m, nn.modules.batchnorm._BatchNorm)]
         if not (norms and self.settings.recompute_batchnorm):
             return
@@ -176,7 +179,7 @@ class Trainer:
                     True,
                     len(index) / seen,
                 )  # a weighted mean of the batches
-            self.model(*self.train.plain(index, rng)[:2])
+            self.model(*self.train.augmented(index, rng)[:2])
         for norm, momentum in zip(norms, momenta, strict=True):
             norm.training, norm.momentum = False, momentum
 
