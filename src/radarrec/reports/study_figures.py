@@ -1,5 +1,7 @@
 """Figures that compare a study's variants."""
 
+from typing import Any
+
 import numpy as np
 
 from radarrec.reports.style import COLOURS, NotebookFigure, legend, legible, look_of, panels, styled
@@ -13,9 +15,18 @@ def _estimates(rows: list[Row], key: str) -> np.ndarray:
     )
 
 
+def _line_for_each(rows: list[Row]) -> tuple[NotebookFigure, Any]:
+    """Where only some rows are of simulated data, they say so and the figure does not."""
+    all_simulated = all(row.simulated for row in rows)
+    figure, (axis,) = panels(1, 1, (8, 0.9 + 0.32 * len(rows)), all_simulated)
+    names = [row.name + " (simulated)" * (row.simulated and not all_simulated) for row in rows]
+    axis.set_yticks(range(len(rows)), legible(names))
+    return figure, axis
+
+
 @styled
-def accuracies(rows: list[Row], simulated: bool) -> NotebookFigure:
-    figure, (axis,) = panels(1, 1, (8, 0.9 + 0.32 * len(rows)), simulated)
+def accuracies(rows: list[Row]) -> NotebookFigure:
+    figure, axis = _line_for_each(rows)
     mean, low, high = _estimates(rows, "accuracy")
     places = np.arange(len(rows))
     interval = axis.hlines(places, low, high, color=COLOURS[0])
@@ -24,15 +35,14 @@ def accuracies(rows: list[Row], simulated: bool) -> NotebookFigure:
             100 * row.accuracies, [place + 0.22] * len(row.runs), marker="|", color=COLOURS[1]
         )
     (middle,) = axis.plot(mean, places, "o", color=COLOURS[0])
-    axis.set_yticks(places, legible([row.name for row in rows]))
     axis.set(xlabel="Accuracy (%)", ylim=(len(rows) - 0.4, -0.6))
     legend(figure, [middle, interval, seeds], ["mean", "95% interval", "one seed"])
     return figure
 
 
 @styled
-def differences(rows: list[Row], simulated: bool) -> NotebookFigure:
-    figure, (axis,) = panels(1, 1, (8, 0.9 + 0.32 * len(rows)), simulated)
+def differences(rows: list[Row]) -> NotebookFigure:
+    figure, axis = _line_for_each(rows)
     mean, low, high = _estimates(rows, "difference")
     places, clear = np.arange(len(rows)), np.array([row.values["p_holm"] < 0.05 for row in rows])
     axis.axvline(0, color="0.6", linewidth=0.8)
@@ -41,7 +51,6 @@ def differences(rows: list[Row], simulated: bool) -> NotebookFigure:
     (hollow,) = axis.plot(
         mean[~clear], places[~clear], "o", color=COLOURS[0], markerfacecolor="white"
     )
-    axis.set_yticks(places, legible([row.name for row in rows]))
     reference = legible([rows[0].values["reference"]])[0]
     axis.set(xlabel=f"Accuracy minus that of {reference} (points)", ylim=(len(rows) - 0.4, -0.6))
     legend(

@@ -29,11 +29,9 @@ def write_study_report(folder: Path, text: StudyText, first: Run, dataset: Datas
     if len(levels) > 1 and None not in levels:
         page.add_figure("snr", "Accuracy against SNR", study_figures.against_snr(rows, simulated))
     else:
-        page.add_figure("accuracy", "Accuracy", study_figures.accuracies(rows, simulated))
+        page.add_figure("accuracy", "Accuracy", study_figures.accuracies(rows))
     if compared := [row for row in rows if "p" in row.values]:
-        page.add_figure(
-            "differences", "Differences", study_figures.differences(compared, simulated)
-        )
+        page.add_figure("differences", "Differences", study_figures.differences(compared))
     if many := [row for row in rows if len(row.runs) >= HISTOGRAM_SEEDS]:
         page.add_figure("seeds", "Spread over seeds", study_figures.seed_histogram(many, simulated))
     page.add_table("Scores by class", text.class_table(), "Precision / recall / F1, in percent.")
@@ -42,7 +40,7 @@ def write_study_report(folder: Path, text: StudyText, first: Run, dataset: Datas
     page.add_figure(
         "confusion", "Confusion matrices", matrices, "Held-out windows, summed over seeds."
     )
-    add_curves(page, first.history, simulated, f" of {rows[0].name}")
+    add_curves(page, first.history, rows[0].simulated, f" of {rows[0].name}")
     if dataset is not None:
         recognizer = load(first.path, "cpu")
         add_data_figures(page, dataset, recognizer.description.window)

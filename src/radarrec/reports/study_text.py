@@ -22,7 +22,7 @@ class StudyText:
 
     @property
     def simulated(self) -> bool:
-        return any(row.runs[0].metrics["simulated"] for row in self.rows)
+        return any(row.simulated for row in self.rows)
 
     def table(self) -> Table:
         return Table.of(

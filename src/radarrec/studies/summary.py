@@ -28,6 +28,10 @@ class Row:
         return ", ".join(filter(None, [self.variant, self.condition]))
 
     @property
+    def simulated(self) -> bool:
+        return self.runs[0].metrics["simulated"]
+
+    @property
     def accuracies(self) -> np.ndarray:
         return np.array([run.metrics["accuracy"] for run in self.runs])
 
