@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Generator, Tensor
@@ -29,12 +30,7 @@ class Augmenter:
     def __call__(
         self, doppler: Tensor, kinematics: Tensor, rng: Generator
     ) -> tuple[Tensor, Tensor]:
-        def uniform(low: float = 0, high: float = 1) -> Tensor:
-            return low + (high - low) * torch.rand(
-                len(doppler), generator=rng, device=doppler.device
-            )
-
-        s = self.settings
+        s, uniform = self.settings, partial(_uniform, doppler, rng)
         if s.mirror:
             doppler, kinematics = self._backwards(doppler, kinematics)
         if s.shift:
@@ -67,6 +63,11 @@ class Augmenter:
         )
 
 
+def _uniform(batch: Tensor, rng: Generator, low: float = 0, high: float = 1) -> Tensor:
+    """One draw for each window."""
+    return low + (high - low) * torch.rand(len(batch), generator=rng, device=batch.device)
+
+
 def _shifted(doppler: Tensor, shares: Tensor) -> Tensor:
     """Move each window along Doppler, reflecting at the edges."""
     last = doppler.shape[-1] - 1
@@ -86,7 +87,7 @@ def _clutter(doppler: Tensor, share: float, rng: Generator) -> Tensor:
     windows, frames, depth, bins = cells.shape
 
     def uniform(low: float, high: float) -> Tensor:
-        return low + (high - low) * torch.rand(windows, 1, 1, 1, generator=rng, device=device)
+        return per_window(_uniform(cells, rng, low, high), cells)
 
     def normal(*shape: int) -> Tensor:
         return torch.randn(windows, *shape, 1, generator=rng, device=device)
@@ -111,5 +112,5 @@ def _span(doppler: Tensor, axis: int, centre: Tensor, width: Tensor) -> Tensor:
 
 def mixup(tensors: Sequence[Tensor], most: float, rng: Generator) -> list[Tensor]:
     """Blend up to `most` of its neighbour in the batch into each window, and into its target."""
-    share = most * torch.rand(len(tensors[0]), generator=rng, device=tensors[0].device)
+    share = _uniform(tensors[0], rng, 0, most)
     return [torch.lerp(item, item.roll(1, 0), per_window(share, item)) for item in tensors]
