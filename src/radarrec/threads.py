@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -44,10 +44,22 @@ def thread_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Re
         pool.shutdown(cancel_futures=True)
 
 
-def brief_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """On shared threads, for work that takes less time than starting new ones would."""
-    threads = thread_count()
-    return list((_shared_pool(threads, os.getpid()).map if threads > 1 else map)(work, items))
+def brief_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """For work that takes less time than starting threads would, and little more than waking one.
+
+    So the threads are shared, and the caller takes its part and does not sleep meanwhile.
+    """
+    threads = min(thread_count(), len(items))
+    if threads < 2:
+        return list(map(work, items))
+    pool = _shared_pool(thread_count() - 1, os.getpid())
+    others = {at: pool.submit(work, item) for at, item in enumerate(items) if at % threads}
+    try:
+        own = {at: work(item) for at, item in enumerate(items) if at not in others}
+        return [own[at] if at in own else others[at].result() for at in range(len(items))]
+    finally:
+        for future in others.values():
+            future.cancel()
 
 
 @cache

@@ -2,6 +2,10 @@
 
 From "Doppler-Kinematic Spatio-Temporal Graph Learning for Low-Slow-Small Target Recognition Using
 Multi-Dimensional Radar Observations". Equation numbers are that paper's.
+
+The layers are so small that most of their time goes on calls and copies. So linear maps in a row
+are merged, and from the fusion on time comes first: [T, B, features]. Attention's heads then need
+no rearranging on ONNX Runtime, and the graph is one matrix product.
 """
 
 from typing import Literal
@@ -13,10 +17,11 @@ from torch.nn import functional
 
 from radarrec.dsp.arrays import centre_cell
 from radarrec.models.graph import DenseGCN, GraphLayer, PyGLayers
-from radarrec.models.layers import Classifier, mlp_head
+from radarrec.models.layers import Classifier, mlp_head, without_cpu_autocast
 from radarrec.settings import Share
 
 STREAM, FUSED, HEADS = 64, 128, 8
+HEAD_SIZE = FUSED // HEADS
 
 
 def _softmax(scores: Tensor) -> Tensor:
@@ -29,30 +34,52 @@ class Encoder(nn.Module):
 
     def __init__(self, features: int) -> None:
         super().__init__()
-        # As a channels-last image one row high, the frames need no transposing.
+        # As one channels-last image with a row for each window, the frames need no transposing.
         self.conv = nn.Conv2d(features, STREAM, (1, 3), padding=(0, 1))
         self.norm = nn.BatchNorm2d(STREAM)
         self.conv.to(memory_format=torch.channels_last)
 
     def forward(self, frames: Tensor) -> Tensor:
-        image = frames.unsqueeze(1).permute(0, 3, 1, 2)
-        return self.norm(self.conv(image)).relu_().permute(0, 2, 3, 1).squeeze(1)
+        image = frames.unsqueeze(0).permute(0, 3, 1, 2)
+        return self.norm(self.conv(image)).relu_().permute(0, 2, 3, 1).squeeze(0)
 
 
 class CrossAttention(nn.Module):
-    """One stream asks and the other answers (equations 12 to 16)."""
+    """The projections by which one stream asks and the other answers."""
 
     def __init__(self) -> None:
         super().__init__()
         self.query, self.key, self.value = (nn.Linear(STREAM, STREAM) for _ in range(3))
 
-    def forward(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
-        weights = _softmax((self.query(source) * STREAM**-0.5) @ self.key(target).transpose(1, 2))
-        return weights @ self.value(target) + source, weights
+
+def _cross_attend(
+    layers: list[CrossAttention], sources: Tensor, targets: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Equations 12 to 16 in all directions at once, on [directions, B, T, 64]."""
+    windows = (-1, int(sources.shape[2]), STREAM)
+    source_rows, target_rows = sources.flatten(1, 2), targets.flatten(1, 2)
+
+    def stacked(projection: str) -> tuple[Tensor, Tensor]:
+        each = [getattr(layer, projection) for layer in layers]
+        return torch.stack([x.weight for x in each]), torch.stack([x.bias for x in each])[:, None]
+
+    (to_query, query_bias), (to_key, key_bias) = stacked("query"), stacked("key")
+    # The key's weights move into the query, so the targets serve as keys. Its bias shifts all of
+    # a query's scores alike, which softmax ignores.
+    with without_cpu_autocast():
+        to_key = to_key * STREAM**-0.5
+        to_query, query_bias = to_query.mT.bmm(to_key), query_bias.bmm(to_key) + 0 * key_bias
+    to_value, value_bias = stacked("value")
+    queries = torch.baddbmm(query_bias, source_rows, to_query).view(windows)
+    values = torch.baddbmm(value_bias, target_rows, to_value.mT).view(windows)
+    weights = _softmax(queries.bmm(target_rows.view(windows).mT))
+    return weights.bmm(values).view_as(sources) + sources, weights.unflatten(0, (len(layers), -1))
 
 
 class TemporalAttention(nn.Module):
     """Self-attention (equations 18 to 20). The caller applies `output`, the last projection."""
+
+    scale: Tensor  # of the query's weights, which costs less than scaling the scores
 
     def __init__(self) -> None:
         super().__init__()
@@ -60,21 +87,18 @@ class TemporalAttention(nn.Module):
         nn.init.xavier_uniform_(self.inputs.weight)
         nn.init.zeros_(self.inputs.bias)
         nn.init.zeros_(self.output.bias)
+        scale = torch.tensor([HEAD_SIZE**-0.5, 1, 1]).repeat_interleave(FUSED)
+        self.register_buffer("scale", scale, persistent=False)
 
-    def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
-        size = FUSED // HEADS
-
-        def by_head(weight: Tensor, bias: Tensor, scale: float) -> Tensor:
-            projected = functional.linear(frames, scale * weight, scale * bias)
-            heads = projected.view(-1, int(frames.shape[1]), HEADS, size)
-            return heads.transpose(1, 2).contiguous()
-
-        # Scaling the query's weights costs less than scaling the scores.
-        scales = (size**-0.5, 1, 1)
-        parts = zip(self.inputs.weight.chunk(3), self.inputs.bias.chunk(3), scales, strict=True)
-        query, key, value = (by_head(*part) for part in parts)
-        weights = _softmax(query @ key.transpose(2, 3))
-        return (weights @ value).transpose(1, 2).flatten(2), weights
+    def forward(self, nodes: Tensor) -> tuple[Tensor, Tensor]:
+        weight, bias = self.scale[:, None] * self.inputs.weight, self.scale * self.inputs.bias
+        query, key, value = (
+            part.reshape(len(nodes), -1, HEAD_SIZE).transpose(0, 1).contiguous()
+            for part in functional.linear(nodes.flatten(0, 1), weight, bias).chunk(3, 1)
+        )
+        weights = _softmax(query.bmm(key.mT))
+        answers = weights.bmm(value).transpose(0, 1).reshape(nodes.shape)
+        return answers, weights.unflatten(0, (-1, HEADS))
 
 
 class DSSTCAGCN(Classifier):
@@ -129,21 +153,29 @@ class DSSTCAGCN(Classifier):
         return self._encode(doppler, kinematics)[1]
 
     def _encode(self, doppler: Tensor, kinematics: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-        weights = {}
-        fused = d = self.doppler(centre_cell(doppler))
-        if self.kinematic is not None:
-            p = self.kinematic(kinematics)
-            streams = [d, p]
-            if self.d_to_p is not None:
-                streams[0], weights["d_to_p"] = self.d_to_p(d, p)
-            if self.p_to_d is not None:
-                streams[1], weights["p_to_d"] = self.p_to_d(p, d)
-            fused = torch.cat(streams, -1)
-        nodes, projection = self.widen(fused), None
+        d, weights = self.doppler(centre_cell(doppler)), dict[str, Tensor]()
+        if self.kinematic is None:
+            nodes = self.widen(d.transpose(0, 1))
+        else:
+            nodes, weights = self._fuse(d, self.kinematic(kinematics))
+        projection = None
         if self.temporal is not None:
             nodes, weights["temporal"] = self.temporal(nodes)
             projection = self.temporal.output
         if self.graph is not None:
-            return self.graph(nodes, projection).mean(1), weights
-        pooled = nodes.mean(1)
+            return self.graph(nodes, projection).mean(0), weights
+        pooled = nodes.mean(0)
         return (pooled if projection is None else projection(pooled)), weights
+
+    def _fuse(self, d: Tensor, p: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        """Both streams side by side, each after asking the other where it has a layer to."""
+        streams, others, weights = {"d_to_p": d, "p_to_d": p}, {"d_to_p": p, "p_to_d": d}, {}
+        if asking := [name for name in streams if getattr(self, name) is not None]:
+            answered, attention = _cross_attend(
+                [getattr(self, name) for name in asking],
+                torch.stack([streams[name] for name in asking]),
+                torch.stack([others[name] for name in asking]),
+            )
+            streams.update(zip(asking, answered.unbind(), strict=True))
+            weights = dict(zip(asking, attention.unbind(), strict=True))
+        return torch.cat([stream.transpose(0, 1) for stream in streams.values()], -1), weights

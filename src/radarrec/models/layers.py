@@ -20,8 +20,19 @@ class Classifier(nn.Module):
         return self.head(self.features(doppler, kinematics))
 
 
+def without_cpu_autocast() -> torch.autocast:
+    """For tiny products, which a CPU takes longer to set up in bfloat16 than to do in float32."""
+    return torch.autocast("cpu", enabled=False)
+
+
+class _Head(nn.Sequential):
+    def forward(self, input: Tensor) -> Tensor:
+        with without_cpu_autocast():
+            return super().forward(input.to(next(self.parameters()).dtype))
+
+
 def mlp_head(features: int, hidden: int, classes: int, dropout: float) -> nn.Module:
-    return nn.Sequential(
+    return _Head(
         nn.Linear(features, hidden), nn.ReLU(), nn.Dropout(dropout), nn.Linear(hidden, classes)
     )
 
