@@ -6,10 +6,10 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
 from radarrec import __version__
 from radarrec.errors import RadarrecError, one_line, unknown
+from radarrec.startup import import_for_good
 
 # command -> (what it does, examples)
 COMMANDS = {
@@ -135,13 +135,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(arguments: argparse.Namespace) -> int:
-    from radarrec.registry import load_plugin  # slow to import
-
     if arguments.command not in COMMANDS:
         raise unknown("command", arguments.command, COMMANDS)
+    module = import_for_good(f"radarrec.cli.{MODULES[arguments.command]}")
+    from radarrec.registry import load_plugin  # slow to import
+
     for plugin in arguments.plugin:
         load_plugin(plugin)
-    module = import_module(f"radarrec.cli.{MODULES[arguments.command]}")
     return getattr(module, f"run_{arguments.command}")(arguments) or 0
 
 

@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+BLOCK_VALUES = 2**20
+
 
 def as_float_tensor(values: Any) -> Tensor:
     if not isinstance(values, Tensor):
@@ -24,6 +26,17 @@ def also_numpy(function: Callable[..., Tensor]) -> Callable[..., Any]:
         return result if isinstance(values, Tensor) else result.numpy()
 
     return wrapper
+
+
+def in_blocks(work: Callable[[Tensor], Tensor], batch: Tensor, values_each: int) -> Tensor:
+    """`work(batch)`, a few items at a time, where each makes arrays of `values_each` on the way.
+
+    On a CPU, mapping the memory for a large array takes longer than filling it.
+    """
+    size = max(1, BLOCK_VALUES // max(1, values_each))
+    if torch.compiler.is_exporting() or not batch.is_cpu or len(batch) <= size:
+        return work(batch)
+    return torch.cat([work(block) for block in batch.split(size)])
 
 
 def centre_cell(doppler: Tensor) -> Tensor:

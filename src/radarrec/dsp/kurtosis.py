@@ -1,9 +1,11 @@
 """Spectral kurtosis: how far each Doppler bin is from steady Gaussian noise."""
 
+import math
+
 import torch
 from torch import Tensor
 
-from radarrec.dsp.arrays import also_numpy
+from radarrec.dsp.arrays import also_numpy, in_blocks
 from radarrec.errors import NotApplicable
 
 MIN_FRAMES = 4
@@ -32,6 +34,13 @@ def spectral_kurtosis(magnitudes: Tensor) -> Tensor:
             f"Spectral kurtosis needs at least {MIN_FRAMES} frames, not {frames}. "
             "Raise data.window."
         )
+    if magnitudes.ndim == 2:
+        return _kurtosis(magnitudes)
+    return in_blocks(_kurtosis, magnitudes, math.prod(magnitudes.shape[1:]))
+
+
+def _kurtosis(magnitudes: Tensor) -> Tensor:
+    frames = magnitudes.shape[-2]
     magnitudes = magnitudes.abs().to(torch.promote_types(magnitudes.real.dtype, torch.float32))
     peak = magnitudes.amax(-2, keepdim=True)
     # With the peak at 1, fourth powers neither overflow nor vanish.

@@ -1,10 +1,12 @@
 """From samples to Doppler spectra."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor
 
-from radarrec.dsp.arrays import also_numpy
+from radarrec.dsp.arrays import also_numpy, in_blocks
 from radarrec.errors import RadarrecError
 
 
@@ -25,7 +27,8 @@ def stft(samples: Tensor, length: int, hop: int) -> Tensor:
     """
     if samples.shape[-1] < length:
         raise RadarrecError(f"{samples.shape[-1]} samples do not fill a frame of {length}.")
-    return frame_spectra(samples.unfold(-1, length, hop))
+    frames = samples.unfold(-1, length, hop)
+    return in_blocks(frame_spectra, frames, 2 * math.prod(frames.shape[1:]))
 
 
 @also_numpy

@@ -2,12 +2,13 @@
 
 import math
 from itertools import product
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from radarrec.dsp.arrays import over_noise_floor
+from radarrec.dsp.arrays import in_blocks, over_noise_floor
 from radarrec.models.layers import BandMeans
 
 TIME_STEPS, DOPPLER_STEPS = (1, 4, 16, math.inf), (1, 2, 8)  # frames and bins averaged into one
@@ -28,6 +29,7 @@ class Scale(nn.Module):
         kernels[count // 6 :] -= kernels[count // 6 :].mean((2, 3), keepdim=True)
         self.register_buffer("kernels", kernels / kernels[0].numel() ** 0.5)
         rows, columns = size[0] - height + 1, size[1] - width + 1
+        self.responses = 2 * count * rows * columns
         self.shrunk = BandMeans(shape, size)
         self.pooled = BandMeans((rows, columns), (min(SPANS, rows), min(BANDS, columns)))
 
@@ -61,4 +63,6 @@ class FixedFeatures(nn.Module):
 
     def forward(self, doppler: Tensor) -> Tensor:
         power = over_noise_floor(doppler).square()
-        return (torch.cat([scale(power) for scale in self.scales], 1) + 1e-3).log()
+        scales: Any = self.scales
+        features = [in_blocks(scale, power, scale.responses) for scale in scales]
+        return (torch.cat(features, 1) + 1e-3).log()

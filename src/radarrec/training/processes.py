@@ -2,9 +2,7 @@
 
 import math
 import os
-import signal
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -13,13 +11,12 @@ from typing import Any
 
 import loky
 import psutil
-import torch
-from tqdm.auto import tqdm
 
 from radarrec.data.dataset import Dataset
 from radarrec.data.source import MOST_HELD_HOST_BYTES
 from radarrec.data.stored import is_stored
 from radarrec.settings import RunSettings
+from radarrec.startup import start_worker
 
 Work = Callable[[], Any]
 Submit = Callable[[Work], Future[Any]]
@@ -27,6 +24,7 @@ PROCESS_BYTES = 2**30  # PyTorch, and a small model at work
 BACKBONE_BYTES, PIXEL_BYTES = 2**30, 2500  # of an image model, and for each pixel of its batch
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 FEW_ROUNDS = 3
+WORK_MODULE = "radarrec.training.job"
 
 
 def core_count() -> int:
@@ -92,7 +90,7 @@ class _Process:
         # loky would take a loaded dataset for a leak, and replace the worker that holds it.
         env = dict.fromkeys(limits, str(self.threads)) | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
         return loky.ProcessPoolExecutor(
-            1, initializer=_start_worker, initargs=(self.gpu, os.getpid()), env=env
+            1, initializer=start_worker, initargs=(WORK_MODULE, self.gpu, os.getpid()), env=env
         )
 
 
@@ -114,17 +112,3 @@ def local_workers(gpus: list[int | None], threads: int) -> Iterator[Submit]:
         waiters.shutdown(wait=False, cancel_futures=True)
         for process in processes:
             process.stop()
-
-
-def _start_worker(gpu: int | None, parent: int) -> None:
-    def leave_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.3)
-        os._exit(1)
-
-    if gpu is not None:
-        torch.cuda.set_device(gpu)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    tqdm.set_lock(threading.RLock())  # its default is a semaphore, which a killed worker leaks
-    if os.name == "posix":
-        threading.Thread(target=leave_with_parent, daemon=True).start()
