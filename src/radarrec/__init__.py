@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.3.0"
+__version__ = "0.3.1"
 
 # Imported on first use, so that `radarrec --help` does not wait for torch.
 _HOMES = {

@@ -41,7 +41,7 @@ def start_worker(module: str, gpu: int | None, parent: int) -> None:
         threading.Thread(target=leave_with_parent, daemon=True).start()
     import_for_good(module)
     import torch
-    from tqdm.auto import tqdm
+    from tqdm import tqdm
 
     if gpu is not None:
         torch.cuda.set_device(gpu)

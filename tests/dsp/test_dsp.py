@@ -72,3 +72,14 @@ def test_resampling_is_flat_across_the_band(rate_hz):
 
 def test_resampling_lets_nothing_alias_into_the_band():
     assert abs(dsp.resample(tone(6100, 20_000), 20_000, 10_000)[200:-200]).max() < 1e-4
+
+
+@given(st.integers(1, 5000), st.sampled_from([(), (5,), (3, 2)]))
+def test_the_size_of_a_block_changes_no_result(block_values, leading):
+    samples = torch.randn(*leading, 400, generator=torch.Generator().manual_seed(0))
+    spectra = dsp.stft(samples, 32, 16)
+    kurtosis = dsp.spectral_kurtosis(spectra)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("radarrec.dsp.arrays.BLOCK_VALUES", block_values)
+        torch.testing.assert_close(dsp.stft(samples, 32, 16), spectra)
+        torch.testing.assert_close(dsp.spectral_kurtosis(spectra), kurtosis)

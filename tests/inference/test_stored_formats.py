@@ -1,6 +1,7 @@
 """What each release stored still opens, and answers as it did. Never remake these files."""
 
 import json
+import lzma
 import shutil
 from pathlib import Path
 
@@ -23,9 +24,18 @@ def test_a_stored_model_answers_as_it_did(path):
     )
 
 
+def test_a_stored_rejection_rule_answers_as_it_did():
+    stored = Path(__file__).parent / "format-2"
+    Path("model.pt").write_bytes(lzma.decompress((stored / "rocket.pt.xz").read_bytes()))
+    expected = pd.read_csv(stored / "rocket-predictions.csv")
+    found = radarrec.evaluate("model.pt", data=toy_recordings(1, seed=9), out="eval", report="none")
+    assert found.predictions[expected.columns].values == pytest.approx(expected.values, abs=1e-4)
+
+
+@pytest.mark.parametrize("format_", ["format-1", "format-2"])
 @pytest.mark.parametrize("way", [{"out": "run", "resume": True}, {"experiment": "run/config.yaml"}])
-def test_a_stored_run_resumes_or_repeats_as_its_release_would_have(way):
-    stored = Path(__file__).parent / "format-1"
+def test_a_stored_run_resumes_or_repeats_as_its_release_would_have(way, format_):
+    stored = Path(__file__).parent / format_
     shutil.copytree(stored / "unfinished", "run")
     run = radarrec.train(data=toy_recordings(), **way)
     expected = pd.read_csv(stored / "unbroken-history.csv")["train_loss"].tolist()

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from toys import QUICK, toy_recordings
 
@@ -8,6 +9,8 @@ import radarrec
 from radarrec.data.dataset import Dataset
 from radarrec.data.doppler_peak import describe_peak
 from radarrec.data.shortcuts import shortcuts
+from radarrec.reports import study_figures
+from radarrec.reports.style import colour_of
 
 
 @pytest.mark.filterwarnings("error:Glyph")
@@ -87,3 +90,9 @@ def test_inspect_tells_of_a_final_fit():
 )
 def test_a_recording_is_titled_with_its_label_if_the_font_has_it(label, title):
     assert replace(toy_recordings()[0], label=label).plot().axes[0].get_title() == title
+
+
+def test_a_variant_keeps_its_colour_beside_one_without_epochs():
+    history = pd.DataFrame({"epoch": [1, 2], "train_loss": [1, 0.5], "train_accuracy": [0.5, 1]})
+    figure = study_figures.curves({"rocket": pd.DataFrame(), "network": history}, simulated=False)
+    assert [line.get_color() for line in figure.axes[0].lines] == [colour_of(1)]

@@ -160,7 +160,7 @@ def test_large_images_and_a_containers_limit_count(monkeypatch):
     assert processes.worker_bytes(compose(large), data) > 2 * processes.worker_bytes(
         compose(small), data
     )
-    monkeypatch.setattr(processes, "CONTAINER_LIMIT", limit := Path("memory.max"))
+    monkeypatch.setattr(processes, "CONTAINER_LIMITS", [Path("none"), limit := Path("memory.max")])
     limit.write_text("1000\n")
     assert processes.free_bytes() < 1000
     limit.write_text("max\n")

@@ -55,14 +55,14 @@ def noise_floor(doppler: Tensor) -> Tensor:
     Blanked bins have no level, and do not count.
     """
     heard, axes = (doppler > 0).to(doppler.dtype), tuple(range(1, doppler.ndim))
-    log = (doppler.clamp_min(1e-30).log_() * heard).mean(axes, keepdim=True)
+    log = doppler.clamp_min(1e-30).log_().mul_(heard).mean(axes, keepdim=True)
     share = heard.mean(axes, keepdim=True)
     return (log / share.clamp_min(1e-9)).exp() * share.sign()
 
 
 def over_noise_floor(doppler: Tensor) -> Tensor:
     """Magnitudes as ratios to their window's noise floor, which no gain changes."""
-    return (doppler / noise_floor(doppler).clamp_min(1e-30)).clamp_max(1e8)  # squares stay finite
+    return (doppler / noise_floor(doppler).clamp_min(1e-30)).clamp_max_(1e8)  # squares stay finite
 
 
 def window_rms(doppler: Tensor) -> Tensor:

@@ -43,9 +43,9 @@ class Contrast(nn.Module):
         self.patches = nn.ModuleList(BandMeans((frames, bins), size) for size in sizes)
 
     def forward(self, level: Tensor) -> Tensor:
-        blank = 1 - level.sign()  # taken to lie at the floor
-        background = (2 * (level + blank).log().mean(1, keepdim=True)) @ self.fitting @ self.slopes
-        power = level.square() / (self.margin * background.exp())
+        log = torch.where(level > 0, level, 1).log_()  # a blank is taken to lie at the floor
+        background = (2 * log.mean(1, keepdim=True)) @ self.fitting @ self.slopes
+        power = level.square().div_(self.margin * background.exp())
         each = [
             (patch(power).amax((1, 2)) - 1) / (limit - 1)
             for patch, limit in zip(self.patches, self.limits, strict=True)

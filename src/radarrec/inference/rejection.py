@@ -59,8 +59,8 @@ class RejectionRule(nn.Module):
         """A target nearer than any in training is no stranger, so its floor is raised to theirs."""
         missing = (level.square().mean((1, 2), keepdim=True) / clearest.square() - 1).relu()
         deviation = (missing * MEAN_OVER_GEOMETRIC_MEAN / 2).sqrt()
-        in_phase, quadrature = level + deviation * self.speckle[0], deviation * self.speckle[1]
-        return (in_phase.square() + quadrature.square()).sqrt()
+        in_phase, quadrature = (deviation * noise for noise in self.speckle)
+        return in_phase.add_(level).square_().add_(quadrature.square_()).sqrt_()
 
     def distance(self, features: Tensor) -> Tensor:
         """To the nearest reference window."""

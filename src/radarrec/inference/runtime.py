@@ -15,7 +15,6 @@ def open_session(graph: bytes) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 4
-    options.enable_cpu_mem_arena = False  # it would pass each buffer from core to core
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 

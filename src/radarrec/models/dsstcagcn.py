@@ -4,8 +4,7 @@ From "Doppler-Kinematic Spatio-Temporal Graph Learning for Low-Slow-Small Target
 Multi-Dimensional Radar Observations". Equation numbers are that paper's.
 
 The layers are so small that most of their time goes on calls and copies. So linear maps in a row
-are merged, and from the fusion on time comes first: [T, B, features]. Attention's heads then need
-no rearranging on ONNX Runtime, and the graph is one matrix product.
+are merged, and both directions of the cross-attention go in one pass.
 """
 
 from typing import Literal
@@ -90,15 +89,17 @@ class TemporalAttention(nn.Module):
         scale = torch.tensor([HEAD_SIZE**-0.5, 1, 1]).repeat_interleave(FUSED)
         self.register_buffer("scale", scale, persistent=False)
 
-    def forward(self, nodes: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
         weight, bias = self.scale[:, None] * self.inputs.weight, self.scale * self.inputs.bias
+        # With time first, ONNX Runtime multiplies the heads where they lie.
+        rows = frames.transpose(0, 1).flatten(0, 1)
         query, key, value = (
-            part.reshape(len(nodes), -1, HEAD_SIZE).transpose(0, 1).contiguous()
-            for part in functional.linear(nodes.flatten(0, 1), weight, bias).chunk(3, 1)
+            part.reshape(int(frames.shape[1]), -1, HEAD_SIZE).transpose(0, 1).contiguous()
+            for part in functional.linear(rows, weight, bias).chunk(3, 1)
         )
         weights = _softmax(query.bmm(key.mT))
-        answers = weights.bmm(value).transpose(0, 1).reshape(nodes.shape)
-        return answers, weights.unflatten(0, (-1, HEADS))
+        heads = weights.bmm(value).unflatten(0, (-1, HEADS))
+        return heads.transpose(1, 2).flatten(2), weights.unflatten(0, (-1, HEADS))
 
 
 class DSSTCAGCN(Classifier):
@@ -155,7 +156,7 @@ class DSSTCAGCN(Classifier):
     def _encode(self, doppler: Tensor, kinematics: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
         d, weights = self.doppler(centre_cell(doppler)), dict[str, Tensor]()
         if self.kinematic is None:
-            nodes = self.widen(d.transpose(0, 1))
+            nodes = self.widen(d)
         else:
             nodes, weights = self._fuse(d, self.kinematic(kinematics))
         projection = None
@@ -163,8 +164,8 @@ class DSSTCAGCN(Classifier):
             nodes, weights["temporal"] = self.temporal(nodes)
             projection = self.temporal.output
         if self.graph is not None:
-            return self.graph(nodes, projection).mean(0), weights
-        pooled = nodes.mean(0)
+            return self.graph(nodes, projection).mean(1), weights
+        pooled = nodes.mean(1)
         return (pooled if projection is None else projection(pooled)), weights
 
     def _fuse(self, d: Tensor, p: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
@@ -178,4 +179,6 @@ class DSSTCAGCN(Classifier):
             )
             streams.update(zip(asking, answered.unbind(), strict=True))
             weights = dict(zip(asking, attention.unbind(), strict=True))
-        return torch.cat([stream.transpose(0, 1) for stream in streams.values()], -1), weights
+        # Joined in the order that the temporal attention reads them in, which saves it a copy.
+        by_time = torch.cat([stream.transpose(0, 1) for stream in streams.values()], -1)
+        return by_time.transpose(0, 1), weights

@@ -73,23 +73,18 @@ class DenseGCN(nn.Module):
             nn.init.zeros_(layer.bias)
 
     def forward(self, nodes: Tensor, before: nn.Linear | None = None) -> Tensor:
-        """Of `nodes` [T, B, features], to which the linear map `before` is still to be applied."""
-        frames = len(nodes)
-        joined = adjacency(frames, self.tau, nodes.device).to(self.first.weight.dtype)
+        """`before` is a linear map still to be applied. Merged into the first, it costs nothing."""
+        joined = adjacency(int(nodes.shape[1]), self.tau, nodes.device).to(self.first.weight.dtype)
         scale = joined.sum(1).rsqrt()
-        propagate = (scale[:, None] * joined * scale).to(nodes.dtype)
-
-        def spread(rows: Tensor, bias: Tensor) -> Tensor:
-            sums = (propagate @ rows.view(frames, -1)).view_as(rows)
-            return (sums + bias.to(sums.dtype)).relu_()
-
+        propagate = (scale[:, None] * joined * scale).to(nodes.dtype)[None]
         weight, bias = self.first.weight, None
-        if before is not None:  # merged into the first layer, it costs next to nothing
+        if before is not None:
             with without_cpu_autocast():
                 weight, bias = weight @ before.weight, weight @ before.bias
-        rows = spread(functional.linear(nodes.flatten(0, 1), weight, bias), self.first.bias)
-        rows = spread(functional.linear(rows, self.second.weight), self.second.bias)
-        return rows.unflatten(0, (frames, -1))
+        nodes = propagate @ functional.linear(nodes, weight, bias)
+        nodes = (nodes + self.first.bias.to(nodes.dtype)).relu_()
+        nodes = propagate @ functional.linear(nodes, self.second.weight)
+        return (nodes + self.second.bias.to(nodes.dtype)).relu_()
 
 
 class PyGLayers(nn.Module):
@@ -110,9 +105,10 @@ class PyGLayers(nn.Module):
         self.first, self.second = layer(*sizes[:2]), layer(*sizes[1:])
 
     def forward(self, nodes: Tensor, before: nn.Linear | None = None) -> Tensor:
-        frames, windows, _ = nodes.shape
+        windows, frames, _ = nodes.shape
+        offsets = frames * torch.arange(windows, device=nodes.device)
         edges = edge_index(int(frames), self.tau, self.self_loops, nodes.device)
-        edges = (windows * edges[..., None] + torch.arange(windows, device=nodes.device)).flatten(1)
+        edges = (edges[:, None] + offsets[:, None]).flatten(1)
         nodes = (nodes if before is None else before(nodes)).flatten(0, 1)
         nodes = self.second(self.first(nodes, edges).relu(), edges).relu()
-        return nodes.unflatten(0, (frames, windows))
+        return nodes.unflatten(0, (windows, frames))

@@ -122,7 +122,7 @@ def classes_against_snr(rows: list[Row], simulated: bool) -> NotebookFigure:
 
 @styled
 def curves(histories: Mapping[str, pd.DataFrame], simulated: bool) -> NotebookFigure:
-    """Each row's loss and accuracy over the epochs, on each part that was watched."""
+    """Loss and accuracy over the epochs. Rows that have none keep their turn at a colour."""
     columns = [
         (part, measure)
         for part in PARTS

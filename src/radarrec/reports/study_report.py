@@ -91,7 +91,8 @@ def _add_dataset(page: Page, rows: list[Row], dataset: Dataset | None) -> None:
         figure = score_figures.over_time(over_time, simulated)
         page.add_figure("time", "Accuracy against time observed", figure, OVER_TIME + aside)
 
-    if histories := _histories(shown):
+    histories = {name: _epochs(row) for name, row in shown.items()}
+    if any(map(len, histories.values())):
         figure = study_figures.curves(histories, simulated)
         caption = f"Means over folds and seeds. {CURVES}{aside}"
         page.add_figure("curves", "Training curves", figure, caption)
@@ -122,10 +123,5 @@ def _pooled_curves(rows: dict[str, Row]) -> dict[str, dict[str, Curve]]:
     return curves
 
 
-def _histories(rows: dict[str, Row]) -> dict[str, pd.DataFrame]:
-    """The epochs of all seeds, for the rows whose model has any."""
-    histories = {
-        name: pd.concat(Run(folder).history for folder in row.trained_folders)
-        for name, row in rows.items()
-    }
-    return {name: history for name, history in histories.items() if len(history)}
+def _epochs(row: Row) -> pd.DataFrame:
+    return pd.concat(Run(folder).history for folder in row.trained_folders)

@@ -22,7 +22,9 @@ Work = Callable[[], Any]
 Submit = Callable[[Work], Future[Any]]
 PROCESS_BYTES = 2**30  # PyTorch, and a small model at work
 BACKBONE_BYTES, PIXEL_BYTES = 2**30, 2500  # of an image model, and for each pixel of its batch
-CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+CONTAINER_LIMITS = [
+    Path("/sys/fs/cgroup", name) for name in ("memory.max", "memory/memory.limit_in_bytes")
+]
 FEW_ROUNDS = 3
 WORK_MODULE = "radarrec.training.job"
 
@@ -43,8 +45,9 @@ def worker_bytes(settings: RunSettings, dataset: Dataset) -> int:
 
 def free_bytes() -> int:
     free = psutil.virtual_memory().available
-    with suppress(OSError, ValueError):  # no container, or no limit
-        free = min(free, int(CONTAINER_LIMIT.read_text()) - psutil.Process().memory_info().rss)
+    for limit in CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # no container, or no limit
+            free = min(free, int(limit.read_text()) - psutil.Process().memory_info().rss)
     return free
 
 
