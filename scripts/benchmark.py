@@ -38,6 +38,7 @@ def main() -> None:
     )
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--rdrd", type=lambda text: Path(text).resolve(), help="its folder")
+    parser.add_argument("--rounds", type=int, default=3, help="of each command with folds or seeds")
     usual = ",".join(part.__name__ for part in USUAL)
     parser.add_argument("--only", default=usual, help=f"some of {','.join(PARTS)}")
     options = parser.parse_args()

@@ -1,9 +1,9 @@
 """Epochs, runs, folds and studies."""
 
-import statistics
 from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
+from statistics import mean
 
 import references
 import torch
@@ -59,10 +59,13 @@ def folds(options: Namespace) -> Iterator[Row]:
         ("the same without validation", (*five_folds, "split.validation=0"), 200),
         ("ten seeds of 15 epochs", (*ten_seeds, *settings, *AS_BASELINE), 150),
     ):
-        before = [seconds(plain_epoch) for _ in range(5)]
-        row = command(name, *arguments)
-        epoch_s = statistics.median([*before, *(seconds(plain_epoch) for _ in range(5))])
-        yield row._replace(reference_s=epochs * epoch_s, reference=f"Baseline, {epochs} epochs")
+        # Means on both sides, since a command cannot leave out the machine's slow spells either.
+        rows, epochs_s = [], [seconds(plain_epoch) for _ in range(10)]
+        for _ in range(options.rounds):
+            rows.append(command(name, *arguments))
+            epochs_s += [seconds(plain_epoch) for _ in range(10)]
+        ours_s, epoch_s = mean(row.ours_s for row in rows), mean(epochs_s)
+        yield Row(rows[0].work, ours_s, epochs * epoch_s, f"Baseline, {epochs} epochs")
 
 
 def other_models(options: Namespace) -> Iterator[Row]:

@@ -10,6 +10,8 @@ import time
 from importlib import import_module
 from types import ModuleType
 
+OBJECTS_BETWEEN_COLLECTIONS = 10_000  # at Python's 700, they take a fifth of a report's time
+
 
 def import_for_good(name: str) -> ModuleType:
     """Import a module, and keep the garbage collector off all that comes with it.
@@ -24,6 +26,7 @@ def import_for_good(name: str) -> ModuleType:
         return import_module(name)
     finally:
         gc.freeze()
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()
         atexit.register(gc.freeze)
 

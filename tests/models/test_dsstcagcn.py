@@ -104,3 +104,18 @@ radarrec.create_model("dsstcagcn", doppler_bins=8, num_classes=2)
 print({"hydra", "omegaconf", "torch_geometric", "timm", "sklearn"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("frames", [1, 30, 32, 45])
+def test_bfloat16_gives_the_same_attention_and_gradients_but_for_rounding(frames):
+    torch.manual_seed(0)
+    model = create_model("dsstcagcn", doppler_bins=9, kinematic_dim=2, num_classes=3, dropout=0)
+    inputs, found = (torch.randn(8, frames, 9), torch.randn(8, frames, 2)), []
+    for rounded in (False, True):
+        with torch.autocast("cpu", torch.bfloat16, rounded):
+            weights, logits = model.attention(*inputs), model(*inputs)
+        gradients = torch.autograd.grad(logits.square().sum(), list(model.parameters()))
+        found.append((weights, torch.cat([each.flatten() for each in gradients])))
+    (exact_weights, exact), (rough_weights, rough) = found
+    torch.testing.assert_close(rough_weights, exact_weights, rtol=0.1, atol=1e-3, check_dtype=False)
+    assert (rough - exact).norm() < 0.1 * exact.norm()

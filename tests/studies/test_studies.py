@@ -10,18 +10,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from toys import QUICK, toy_recordings, write_tracks
 
 import radarrec
 from radarrec import RadarrecError, api
 from radarrec.cli.main import main
+from radarrec.config import compose
 from radarrec.data.dataset import Dataset
 from radarrec.files import locked
 from radarrec.registry import config_group
 from radarrec.studies.definition import expand, load_study
 from radarrec.studies.jobs import plan_jobs
+from radarrec.training.folds import FoldTrainer
 from radarrec.training.job import data_key
 from radarrec.training.launchers import Launcher
+from radarrec.training.plan import Plan
 
 STUDY = """
 seeds: 2
@@ -314,3 +318,26 @@ def test_the_benchmark_runs_on_the_data_at_hand_or_on_the_users(monkeypatch):
         conditions: {roof: {data: signals, data.root: a}, mast: {data: tracks, data.root: b}}
     """)
     assert len(expand(*load_study({"study": "two.yaml"}))) == 2 * len(cells)
+
+
+def test_runs_share_a_rejection_rule_only_where_they_would_fit_the_same():
+    changes = [
+        ["seed=1"],
+        ["seed=2", "model.graph=none"],
+        ["noise.snr_db=0"],
+        ["split.seed=7"],
+        ["data.stride=2"],
+        ["scaling.bin_mps=0.5"],
+    ]
+    shared, data, cpu = {}, Dataset(toy_recordings()), torch.device("cpu")
+    for change in changes:
+        overrides, _ = api.collect_settings(
+            [*QUICK, "trainer.epochs=1", "split.folds=2", *change], {}
+        )
+        plan = Plan.make(compose(overrides), data)
+        kept, fresh = (FoldTrainer(plan, cpu, None, rules).all_folds() for rules in (shared, None))
+        for ours, theirs in zip(kept, fresh, strict=True):
+            torch.testing.assert_close(
+                ours.model.state_dict(), theirs.model.state_dict(), rtol=0, atol=0
+            )
+    assert len(shared) == 2 * (len(changes) - 1)

@@ -21,11 +21,19 @@ from radarrec.settings import Share
 
 STREAM, FUSED, HEADS = 64, 128, 8
 HEAD_SIZE = FUSED // HEADS
+REGISTER_VALUES = 32
 
 
-def _softmax(scores: Tensor) -> Tensor:
-    # At 30 frames, softmax is several times slower in bfloat16 than in float32.
-    return scores.softmax(-1, dtype=torch.promote_types(scores.dtype, torch.float32))
+def _attend(queries: Tensor, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+    """Attention's answers [N, T, size] and weights [N, T, T]. The queries are already scaled."""
+    if not (queries.is_cpu and queries.dtype == torch.bfloat16):
+        weights = queries.bmm(keys.mT).softmax(-1)
+        return weights.bmm(values), weights
+    # In bfloat16, a CPU's softmax is ten times as fast down columns that fill its registers.
+    frames = queries.shape[1]
+    padded = functional.pad(queries, (0, 0, 0, -frames % REGISTER_VALUES))
+    weights = keys.contiguous().bmm(padded.mT).softmax(1).mT
+    return weights.bmm(values.contiguous())[:, :frames], weights[:, :frames]
 
 
 class Encoder(nn.Module):
@@ -71,8 +79,8 @@ def _cross_attend(
     to_value, value_bias = stacked("value")
     queries = torch.baddbmm(query_bias, source_rows, to_query).view(windows)
     values = torch.baddbmm(value_bias, target_rows, to_value.mT).view(windows)
-    weights = _softmax(queries.bmm(target_rows.view(windows).mT))
-    return weights.bmm(values).view_as(sources) + sources, weights.unflatten(0, (len(layers), -1))
+    answers, weights = _attend(queries, target_rows.view(windows), values)
+    return answers.view_as(sources) + sources, weights.unflatten(0, (len(layers), -1))
 
 
 class TemporalAttention(nn.Module):
@@ -94,12 +102,11 @@ class TemporalAttention(nn.Module):
         # With time first, ONNX Runtime multiplies the heads where they lie.
         rows = frames.transpose(0, 1).flatten(0, 1)
         query, key, value = (
-            part.reshape(int(frames.shape[1]), -1, HEAD_SIZE).transpose(0, 1).contiguous()
+            part.reshape(int(frames.shape[1]), -1, HEAD_SIZE).transpose(0, 1)
             for part in functional.linear(rows, weight, bias).chunk(3, 1)
         )
-        weights = _softmax(query.bmm(key.mT))
-        heads = weights.bmm(value).unflatten(0, (-1, HEADS))
-        return heads.transpose(1, 2).flatten(2), weights.unflatten(0, (-1, HEADS))
+        heads, weights = (each.unflatten(0, (-1, HEADS)) for each in _attend(query, key, value))
+        return heads.transpose(1, 2).flatten(2), weights
 
 
 class DSSTCAGCN(Classifier):

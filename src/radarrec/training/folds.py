@@ -19,6 +19,7 @@ from radarrec.errors import RadarrecError
 from radarrec.files import digest
 from radarrec.inference.devices import repeatable
 from radarrec.inference.fold_model import FoldModel, FoldRecord
+from radarrec.inference.rejection import RejectionRule
 from radarrec.inference.storage import fold_state, restore_fold
 from radarrec.threads import limited_threads
 from radarrec.training.calibration import fit_temperature
@@ -28,6 +29,7 @@ from radarrec.training.seeds import derived_seed, own_generators, seed_generator
 from radarrec.training.trainer import Trainer, class_weights, logits_of
 
 OUTCOME = ("history", "validation_confusion", "validation_loss", "processor_s")
+MOST_KEPT_RULES = 20  # of a few megabytes each
 
 
 @dataclass
@@ -83,11 +85,21 @@ def epoch_bar(plan: Plan, progress: bool) -> tqdm:
 
 
 class FoldTrainer:
-    """Trains a plan's folds. Without a `folder`, nothing is written."""
+    """Trains a plan's folds. Without a `folder`, nothing is written.
 
-    def __init__(self, plan: Plan, device: torch.device, folder: Path | None) -> None:
+    `rules` keeps fitted rejection rules for other runs on the same windows, such as a study's.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        device: torch.device,
+        folder: Path | None,
+        rules: dict[str, RejectionRule] | None = None,
+    ) -> None:
         self.plan, self.settings, self.device, self.folder = plan, plan.settings, device, folder
         self.checkpoints = Checkpoints(folder, plan.data_fingerprint, plan.threads)
+        self.rules = {} if rules is None else rules
 
     def all_folds(self, progress: bool = False) -> list[TrainedFold]:
         count = len(self.plan.split.folds)
@@ -122,7 +134,7 @@ class FoldTrainer:
         parts = self.plan.batches(
             self.plan.split.folds[index], preprocessor, self.device, settings.trainer.watch_test
         )
-        fit_preprocessing(parts, fold.model.rule)
+        self._fit_preprocessing(index, parts, fold.model.rule)
         train = parts.pop("train")
         if hasattr(model, "fit"):
             model.fit(train, class_weights(train, settings.trainer))
@@ -137,6 +149,17 @@ class FoldTrainer:
             _calibrate(fold, parts["validation"])
         fold.processor_s = time.process_time() - began_s
         return fold
+
+    def _fit_preprocessing(
+        self, index: int, parts: dict[str, Batches], rule: RejectionRule | None
+    ) -> None:
+        key = digest([self.plan.windows_key, index, str(self.device), self.plan.threads])
+        if rule is not None and key in self.rules:
+            rule.load_state_dict(self.rules[key].state_dict())
+            rule = None
+        fit_preprocessing(parts, rule)
+        if rule is not None and len(self.rules) < MOST_KEPT_RULES:
+            self.rules[key] = rule
 
     def _run(self, trainer: Trainer, index: int, bar: tqdm, began_s: float) -> None:
         bar.update(len(trainer.history))

@@ -9,6 +9,7 @@ from radarrec.errors import RadarrecError
 from radarrec.files import digest, write_csv
 from radarrec.inference.devices import pick_device
 from radarrec.inference.recognizer import Recognizer
+from radarrec.inference.rejection import RejectionRule
 from radarrec.settings import RunSettings
 from radarrec.training.checkpoints import CHECKPOINTS
 from radarrec.training.folds import FoldTrainer
@@ -19,6 +20,7 @@ from radarrec.training.run import SPLIT
 # What this worker used last, which its next unit is likely to need too.
 _datasets: dict[str, Dataset] = {}
 _plans: dict[str, Plan] = {}
+_rules: dict[str, RejectionRule] = {}
 
 
 def data_key(settings: RunSettings) -> str:
@@ -41,12 +43,12 @@ class Job:
     given: Plan | Dataset | None = None
 
     def train_fold(self, index: int) -> None:
-        FoldTrainer(self.plan(), pick_device(self.settings.device), self.folder).fold(index)
+        self._trainer().fold(index)
 
     def finish(self, progress: bool = False) -> Recognizer:
         """Train the folds that are still missing, score them all, and write the results."""
-        plan, device = self.plan(), pick_device(self.settings.device)
-        folds = FoldTrainer(plan, device, self.folder).all_folds(progress)
+        trainer = self._trainer()
+        plan, device, folds = trainer.plan, trainer.device, trainer.all_folds(progress)
         write_csv(self.folder / SPLIT, split_table(plan))
         recognizer = write_results(self.folder, plan, folds, device)
         shutil.rmtree(self.folder / CHECKPOINTS, ignore_errors=True)
@@ -55,6 +57,10 @@ class Job:
     def conclude(self) -> None:
         """`finish` in a worker, which sends nothing back."""
         self.finish()
+
+    def _trainer(self) -> FoldTrainer:
+        rules = None if isinstance(self.given, Plan) else _rules
+        return FoldTrainer(self.plan(), pick_device(self.settings.device), self.folder, rules)
 
     def plan(self) -> Plan:
         if isinstance(self.given, Plan):
@@ -71,6 +77,7 @@ class Job:
         key = data_key(self.settings) + self.data_fingerprint
         if key not in _datasets:
             _datasets.clear()
+            _rules.clear()
             dataset = training_data(self.settings)
             if dataset.fingerprint != self.data_fingerprint:
                 raise RadarrecError(

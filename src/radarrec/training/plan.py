@@ -14,6 +14,7 @@ from radarrec.data.source import WindowSource, hold_if_room
 from radarrec.data.splits import Fold, Split, split_dataset
 from radarrec.datasets.registry import DATASETS, ReadingRules, load_dataset
 from radarrec.errors import NotApplicable, RadarrecError, unknown
+from radarrec.files import digest
 from radarrec.inference.recognizer import load
 from radarrec.inference.rejection import DEFAULT_SHARE, RejectionRule, reference_windows
 from radarrec.inference.spec import RecognizerSpec
@@ -97,6 +98,14 @@ class Plan:
     @cached_property
     def data_fingerprint(self) -> str:
         return self.whole.fingerprint
+
+    @property
+    def windows_key(self) -> str:
+        """The same for plans whose folds receive the same windows, whatever learns from them."""
+        deciding = {"data", "split", "noise", "init", "format_version"}
+        settings = self.settings.model_dump(mode="json", include=deciding)
+        centring = self.settings.scaling.bin_mps
+        return digest([self.data_fingerprint, settings, centring, self.spec.all_cells])
 
     @cached_property
     def content_keys(self) -> list[str]:
