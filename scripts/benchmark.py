@@ -17,11 +17,12 @@ from pathlib import Path
 import torch
 from speed.commands import commands
 from speed.inference import inference
+from speed.memory import memory
 from speed.signals import detection, kurtosis, reading
 from speed.training import folds, other_models, training, zoo
 
 USUAL = (training, folds, other_models, inference, kurtosis, detection, reading, commands)
-PARTS = {part.__name__: part for part in (*USUAL, zoo)}
+PARTS = {part.__name__: part for part in (*USUAL, zoo, memory)}
 
 
 def run_part(name: str, options: argparse.Namespace) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import results
 from lss_toys import write_daur
 
 from radarrec.cli.main import main
@@ -88,3 +89,13 @@ def test_from_lss_daur_to_the_papers_tables(monkeypatch):
     follow("docs/lss-daur.md", smaller, monkeypatch)
     assert len(list(Path("studies").glob("table-*/summary.tex"))) == 5
     assert "99.73" in Path("studies/table-8/summary.tex").read_text()
+
+
+def test_the_results_script_replaces_only_its_own_block(monkeypatch):
+    page = Path("page.md")
+    page.write_text("a\n<!-- one -->\nold\n<!-- end -->\nb\n<!-- two -->\nkept\n<!-- end -->\n")
+    monkeypatch.setattr(results, "PAGES", [page])
+    results.fill("one", r"\1 \*")
+    assert page.read_text() == (
+        "a\n<!-- one -->\n\n\\1 \\*\n\n<!-- end -->\nb\n<!-- two -->\nkept\n<!-- end -->\n"
+    )

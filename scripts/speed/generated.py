@@ -13,8 +13,8 @@ MODELS = ("dsstcagcn", "radarrec_net", "rocket")
 SOUND_HZ = 48_000
 
 
-def random_tracks(count: int, frames: int = 120) -> list[radarrec.Recording]:
-    rng = np.random.default_rng(0)
+def random_tracks(count: int, frames: int = 120, seed: int = 0) -> list[radarrec.Recording]:
+    rng = np.random.default_rng(seed)
     return [
         radarrec.Recording(
             name=f"{n % 6}/{n}/track",
