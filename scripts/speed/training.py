@@ -1,5 +1,6 @@
 """Epochs, runs, folds and studies."""
 
+import shutil
 from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
@@ -62,7 +63,8 @@ def folds(options: Namespace) -> Iterator[Row]:
         # Means on both sides, since a command cannot leave out the machine's slow spells either.
         rows, epochs_s = [], [seconds(plain_epoch) for _ in range(10)]
         for _ in range(options.rounds):
-            rows.append(command(name, *arguments))
+            rows.append(command(name, *arguments, "out=timed"))
+            shutil.rmtree("timed")  # or a study would find its runs finished
             epochs_s += [seconds(plain_epoch) for _ in range(10)]
         ours_s, epoch_s = mean(row.ours_s for row in rows), mean(epochs_s)
         yield Row(rows[0].work, ours_s, epochs * epoch_s, f"Baseline, {epochs} epochs")
